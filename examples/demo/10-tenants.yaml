@@ -1,0 +1,49 @@
+# acme
+# ├── data
+# └── retail
+#     ├── payments
+#     └── storefront
+apiVersion: banyan.dev/v1alpha1
+kind: Tenant
+metadata:
+  name: acme
+spec:
+  displayName: Acme
+  clusters:
+    # Anywhere but the hub, which has no env label.
+    matchExpressions:
+      - {key: env, operator: In, values: [prod, dev]}
+---
+apiVersion: banyan.dev/v1alpha1
+kind: Tenant
+metadata:
+  name: retail
+spec:
+  parent: acme
+  displayName: Retail
+---
+apiVersion: banyan.dev/v1alpha1
+kind: Tenant
+metadata:
+  name: payments
+spec:
+  parent: retail
+  displayName: Payments
+---
+apiVersion: banyan.dev/v1alpha1
+kind: Tenant
+metadata:
+  name: storefront
+spec:
+  parent: retail
+  displayName: Storefront
+---
+apiVersion: banyan.dev/v1alpha1
+kind: Tenant
+metadata:
+  name: data
+spec:
+  parent: acme
+  displayName: Data
+  clusters:
+    matchLabels: {env: dev}

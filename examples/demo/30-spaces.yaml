@@ -1,0 +1,25 @@
+apiVersion: banyan.dev/v1alpha1
+kind: Space
+metadata:
+  name: checkout
+  namespace: banyan-payments
+spec:
+  # In every cluster that payments may use, now and later.
+  deletionPolicy: Retain
+---
+apiVersion: banyan.dev/v1alpha1
+kind: Space
+metadata:
+  name: shop
+  namespace: banyan-storefront
+spec:
+  clusters:
+    matchLabels: {env: prod}
+---
+apiVersion: banyan.dev/v1alpha1
+kind: Space
+metadata:
+  name: notebooks
+  namespace: banyan-data
+spec:
+  deletionPolicy: Delete

@@ -1,0 +1,202 @@
+package access
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+	"time"
+
+	rbacv1 "k8s.io/api/rbac/v1"
+	apiequality "k8s.io/apimachinery/pkg/api/equality"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"banyan.dev/banyan/api/v1alpha1"
+	"banyan.dev/banyan/internal/fleet"
+	"banyan.dev/banyan/internal/hub"
+	"banyan.dev/banyan/internal/prose"
+	"banyan.dev/banyan/internal/tree"
+	"banyan.dev/banyan/internal/webhook"
+)
+
+const (
+	rolesTask     fleet.TaskKind = "roles"
+	creatorsTask  fleet.TaskKind = "creators"
+	inferenceTask fleet.TaskKind = "inference"
+	tenantTask    fleet.TaskKind = "access"
+)
+
+var ownerTasks = []fleet.Task{{Kind: creatorsTask}, {Kind: inferenceTask}}
+
+type controller struct{ hub *hub.Hub }
+
+// Setup keeps Grants in force, and refuses those that give more than their author holds.
+func Setup(h *hub.Hub) {
+	c := controller{h}
+	roles := h.Compiler(func(t *tree.Tree, cluster *v1alpha1.Cluster, member *fleet.Member, _ string) []client.Object {
+		return ClusterRoles(t, cluster, RolesOf(member))
+	})
+	roles.First = true
+	h.Handle(rolesTask, hub.PerCluster, roles)
+	h.Handle(creatorsTask, hub.PerCluster, h.Compiler(func(t *tree.Tree, cluster *v1alpha1.Cluster, _ *fleet.Member, _ string) []client.Object {
+		return Creators(t, cluster)
+	}))
+	h.Handle(inferenceTask, hub.PerCluster, h.Compiler(func(t *tree.Tree, cluster *v1alpha1.Cluster, _ *fleet.Member, _ string) []client.Object {
+		return Inference(t, cluster)
+	}))
+	h.Handle(tenantTask, hub.PerTenant, h.Compiler(func(t *tree.Tree, cluster *v1alpha1.Cluster, member *fleet.Member, tenant string) []client.Object {
+		return ForTenant(t, cluster, tenant, RolesOf(member))
+	}))
+	h.Handle(fleet.LocalRoleTask, hub.Own, fleet.Handler{Run: c.localRoleChanged})
+
+	hub.OnChange(h, grantChanged)
+	hub.OnChange(h, hubRoleChanged)
+	hub.OnChange(h, tenantChanged)
+	hub.Expires(h, func(grant *v1alpha1.Grant) (time.Time, bool) {
+		if grant.Spec.ExpiresAt == nil {
+			return time.Time{}, false
+		}
+		return grant.Spec.ExpiresAt.Time, true
+	})
+	hub.Reconcile(h, c.report)
+	webhook.Validate(h.Webhook, v1alpha1.Resource("grants"), c.review)
+}
+
+// RolesOf looks up a member's own ClusterRoles.
+func RolesOf(member *fleet.Member) LocalRoles {
+	return func(name string) ([]rbacv1.PolicyRule, bool) { return member.Roles.Get(client.ObjectKey{Name: name}) }
+}
+
+// CallerOf returns who made a request.
+func CallerOf(review *webhook.Review) Caller {
+	return Caller{Name: review.User.Username, Groups: review.User.Groups}
+}
+
+func grantChanged(change *hub.Change, before, after *v1alpha1.Grant) {
+	for _, grant := range []*v1alpha1.Grant{before, after} {
+		switch {
+		case grant == nil:
+		case grant.Spec.Role == v1alpha1.RoleOwner:
+			change.Everywhere(ownerTasks...)
+		case !isBuiltIn(grant.Spec.Role):
+			change.Everywhere(fleet.Task{Kind: rolesTask})
+		}
+	}
+	rebind(change, cmp.Or(after, before))
+}
+
+func rebind(change *hub.Change, grant *v1alpha1.Grant) {
+	if tenant, ok := v1alpha1.TenantOfHome(grant.Namespace); ok {
+		change.Namespaces(tenant)
+		change.Everywhere(fleet.Task{Kind: tenantTask, Name: tenant})
+	}
+}
+
+func hubRoleChanged(change *hub.Change, before, after *rbacv1.ClusterRole) {
+	roleChanged(change, cmp.Or(after, before).Name, before == nil || after == nil)
+}
+
+// localRoleChanged follows a member's own role, which is part of a built-in one or takes the name of a copy.
+func (c controller) localRoleChanged(_ context.Context, _ *fleet.Member, task fleet.Task) error {
+	c.hub.Change(func(change *hub.Change) { roleChanged(change, task.Name, true) })
+	return nil
+}
+
+func roleChanged(change *hub.Change, role string, cameOrWent bool) {
+	if isBuiltIn(role) {
+		change.Everywhere(fleet.Task{Kind: rolesTask})
+		return
+	}
+	for grant := range change.Tree.GrantsOfRole(role) {
+		change.Everywhere(fleet.Task{Kind: rolesTask})
+		change.Touch(grant)
+		if cameOrWent {
+			rebind(change, grant)
+		}
+	}
+}
+
+// tenantChanged spares the tasks that read every owner, unless the subtree has Grants or a dedicated cluster.
+func tenantChanged(change *hub.Change, before, after *v1alpha1.Tenant) {
+	subtree := change.Tree.Subtree(cmp.Or(after, before).Name)
+	matters := slices.ContainsFunc(change.Tree.Clusters(), func(cluster *v1alpha1.Cluster) bool {
+		return slices.Contains(subtree, cluster.Spec.Tenant)
+	})
+	for _, tenant := range subtree {
+		for range tree.InHome[*v1alpha1.Grant](change.Tree, tenant) {
+			matters = true
+		}
+	}
+	if matters {
+		change.Everywhere(append(slices.Clone(ownerTasks), fleet.Task{Kind: rolesTask})...)
+	}
+}
+
+func (c controller) report(_ context.Context, pass *hub.Pass, grant *v1alpha1.Grant) error {
+	tenant, _ := v1alpha1.TenantOfHome(grant.Namespace)
+	var clusters []string
+	verdict := hub.Read(c.hub, func(t *tree.Tree) hub.Verdict {
+		clusters = t.ClusterNames(func(cluster *v1alpha1.Cluster) bool {
+			// An edit may have taken access away in a cluster that the Grant no longer selects.
+			return cluster.Name == v1alpha1.HubCluster || Reaches(t, tenant, grant.Spec, cluster) ||
+				(grant.Generation > 1 && t.Reaches(tenant, cluster))
+		})
+		return obstacle(t, tenant, grant)
+	})
+	if verdict.Reason == "" {
+		verdict = pass.SubtreeProgress(clusters, tenant)
+	}
+	if pass.SetReady(grant, verdict) {
+		subjects := make([]string, len(grant.Spec.Subjects))
+		for i, subject := range grant.Spec.Subjects {
+			subjects[i] = subject.String()
+		}
+		grant.Status.Subjects = prose.List(subjects)
+	}
+	return nil
+}
+
+// obstacle says why a Grant gives nothing, or has no reason.
+func obstacle(t *tree.Tree, tenant string, grant *v1alpha1.Grant) hub.Verdict {
+	switch _, detached := t.Trace(tenant); {
+	case detached != nil:
+		return hub.Verdict(*detached)
+	case Expired(t, grant):
+		return hub.Verdict{Reason: v1alpha1.ReasonExpired, Message: "it expired at " + grant.Spec.ExpiresAt.UTC().Format(time.RFC3339)}
+	case !RoleExists(t, grant.Spec.Role):
+		return hub.Verdict{Reason: v1alpha1.ReasonRoleMissing, Message: fmt.Sprintf("there is no ClusterRole %q on the hub", grant.Spec.Role)}
+	default:
+		return hub.Verdict{}
+	}
+}
+
+func (c controller) review(ctx context.Context, review *webhook.Review, before, after *v1alpha1.Grant) error {
+	if before != nil && after != nil && apiequality.Semantic.DeepEqual(before.Spec, after.Spec) {
+		return nil
+	}
+	tenant, err := c.hub.HomeTenant(ctx, cmp.Or(after, before).Namespace)
+	if err != nil {
+		return err
+	}
+	refusal := hub.Read(c.hub, func(t *tree.Tree) error { return CallerOf(review).MayWriteGrant(t, tenant, before, after) })
+	if err := review.UnlessAdmin(refusal); err != nil || after == nil {
+		return err
+	}
+	return hub.Read(c.hub, func(t *tree.Tree) error {
+		if verdict := obstacle(t, tenant, after); verdict.Reason != "" {
+			review.Warn("this Grant gives nothing for now: %s", verdict.Message)
+		}
+		for _, subject := range after.Spec.Subjects {
+			if subject.Cluster != "" && t.Cluster(subject.Cluster) == nil {
+				review.Warn("%s is bound nowhere until a cluster %q joins", subject, subject.Cluster)
+			}
+		}
+		if before != nil && apiequality.Semantic.DeepEqual(before.Spec.Clusters, after.Spec.Clusters) {
+			return nil
+		}
+		if after.Spec.Scope == v1alpha1.ScopeFleet {
+			return t.CheckClusters(nil, after.Spec.Clusters)
+		}
+		return t.CheckClusters(t.Path(tenant), after.Spec.Clusters)
+	})
+}

@@ -1,0 +1,266 @@
+package fleet
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"sync"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/util/resourceversion"
+	"k8s.io/apimachinery/pkg/util/sets"
+	"k8s.io/apimachinery/pkg/watch"
+	"k8s.io/client-go/tools/cache"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+)
+
+// Mirror is a cache of one kind that keeps only a T of each object, and can be looked up by a group G.
+// Unlike an informer it takes in the results of its owner's writes at once, so nothing is written twice
+// because a watch lags.
+type Mirror[T any, G comparable] struct {
+	Object client.Object
+	// Namespace, Selector and Fields narrow what is watched. All are optional.
+	Namespace, Selector, Fields string
+	Trim                        func(client.Object) T
+	// Group is optional. Objects in the zero group are not indexed.
+	Group func(T) G
+	// Changed is called with no lock held.
+	Changed func(Event[T])
+
+	mu     sync.RWMutex
+	items  map[client.ObjectKey]item[T]
+	groups map[G]sets.Set[client.ObjectKey]
+	// watched is the resource version up to which the watch has told everything.
+	watched string
+	filled  chan struct{}
+}
+
+type item[T any] struct {
+	value   T
+	version string
+}
+
+// Event is one change to a Mirror. Before is zero for a new object, and After for a deleted one.
+type Event[T any] struct {
+	Key           client.ObjectKey
+	Before, After T
+	// Listed marks what a full listing found, changed or not.
+	Listed bool
+	// Ours marks what came through Wrote or Deleted.
+	Ours bool
+}
+
+// Start watches until ctx ends. It returns when the mirror is full, or the first listing has failed.
+func (m *Mirror[T, G]) Start(ctx context.Context, c client.WithWatch) error {
+	kind, err := c.GroupVersionKindFor(m.Object)
+	if err != nil {
+		return err
+	}
+	list, err := emptyList(c.Scheme(), m.Object, kind)
+	if err != nil {
+		return err
+	}
+	options := func(raw metav1.ListOptions) *client.ListOptions {
+		raw.LabelSelector, raw.FieldSelector = m.Selector, m.Fields
+		return &client.ListOptions{Namespace: m.Namespace, Raw: &raw, Limit: raw.Limit, Continue: raw.Continue}
+	}
+	failed := make(chan error, 1)
+	source := &cache.ListWatch{
+		ListWithContextFunc: func(ctx context.Context, raw metav1.ListOptions) (runtime.Object, error) {
+			page := list.DeepCopyObject().(client.ObjectList)
+			err := c.List(ctx, page, options(raw))
+			if err != nil && len(failed) == 0 {
+				failed <- err
+			}
+			return page, err
+		},
+		WatchFuncWithContext: func(ctx context.Context, raw metav1.ListOptions) (watch.Interface, error) {
+			return c.Watch(ctx, list, options(raw))
+		},
+	}
+	m.filled = make(chan struct{})
+	go cache.NewReflectorWithOptions(source, m.Object, mirrorStore[T, G]{m}, cache.ReflectorOptions{Name: kind.Kind}).RunWithContext(ctx)
+
+	select {
+	case <-m.filled:
+		return nil
+	case err := <-failed:
+		return fmt.Errorf("listing %s: %w", kind.Kind, err)
+	case <-ctx.Done():
+		return context.Cause(ctx)
+	}
+}
+
+// Get returns what is kept of an object.
+func (m *Mirror[T, G]) Get(key client.ObjectKey) (T, bool) {
+	m.mu.RLock()
+	defer m.mu.RUnlock()
+	found, ok := m.items[key]
+	return found.value, ok
+}
+
+// Named returns what is kept of a cluster-scoped object, or the zero T.
+func (m *Mirror[T, G]) Named(name string) T {
+	value, _ := m.Get(client.ObjectKey{Name: name})
+	return value
+}
+
+// In returns the objects of one group, in no order.
+func (m *Mirror[T, G]) In(group G) []T {
+	m.mu.RLock()
+	defer m.mu.RUnlock()
+	values := make([]T, 0, len(m.groups[group]))
+	for key := range m.groups[group] {
+		values = append(values, m.items[key].value)
+	}
+	return values
+}
+
+// Count returns how many objects a group has.
+func (m *Mirror[T, G]) Count(group G) int {
+	m.mu.RLock()
+	defer m.mu.RUnlock()
+	return len(m.groups[group])
+}
+
+// All returns every object, in no order.
+func (m *Mirror[T, G]) All() []T {
+	m.mu.RLock()
+	defer m.mu.RUnlock()
+	values := make([]T, 0, len(m.items))
+	for _, found := range m.items {
+		values = append(values, found.value)
+	}
+	return values
+}
+
+// Wrote takes in the API server's answer to a write.
+func (m *Mirror[T, G]) Wrote(object client.Object) { m.observe(object, false, true) }
+
+// Deleted takes in a deletion that the API server has carried out.
+func (m *Mirror[T, G]) Deleted(key client.ObjectKey) {
+	m.mu.Lock()
+	before, ok := m.remove(key)
+	m.mu.Unlock()
+	if ok {
+		m.Changed(Event[T]{Key: key, Before: before, Ours: true})
+	}
+}
+
+func (m *Mirror[T, G]) observe(object client.Object, deleted, ours bool) {
+	event := Event[T]{Key: client.ObjectKeyFromObject(object), Ours: ours}
+	version := object.GetResourceVersion()
+	if !deleted {
+		event.After = m.Trim(object)
+	}
+
+	m.mu.Lock()
+	current, known := m.items[event.Key]
+	stale := (known && !newer(version, current.version)) || (ours && !newer(version, m.watched)) || (deleted && !known)
+	if !ours {
+		m.watched = version
+	}
+	if !stale {
+		event.Before, _ = m.remove(event.Key)
+		if !deleted {
+			m.insert(event.Key, item[T]{event.After, version})
+		}
+	}
+	m.mu.Unlock()
+	if !stale {
+		m.Changed(event)
+	}
+}
+
+func newer(version, than string) bool {
+	order, err := resourceversion.CompareResourceVersion(version, than)
+	return err != nil || order > 0
+}
+
+func (m *Mirror[T, G]) replace(objects []any, version string) {
+	events := make([]Event[T], 0, len(objects))
+	m.mu.Lock()
+	gone, first := maps.Clone(m.items), m.items == nil
+	m.items, m.groups, m.watched = map[client.ObjectKey]item[T]{}, map[G]sets.Set[client.ObjectKey]{}, version
+	for _, listed := range objects {
+		object := listed.(client.Object)
+		key, value := client.ObjectKeyFromObject(object), m.Trim(object)
+		m.insert(key, item[T]{value, object.GetResourceVersion()})
+		events = append(events, Event[T]{Key: key, Before: gone[key].value, After: value, Listed: true})
+		delete(gone, key)
+	}
+	m.mu.Unlock()
+
+	for key, before := range gone {
+		events = append(events, Event[T]{Key: key, Before: before.value, Listed: true})
+	}
+	for _, event := range events {
+		m.Changed(event)
+	}
+	if first {
+		close(m.filled)
+	}
+}
+
+func (m *Mirror[T, G]) groupOf(value T) (group G, indexed bool) {
+	var none G
+	if m.Group != nil {
+		group = m.Group(value)
+	}
+	return group, group != none
+}
+
+func (m *Mirror[T, G]) insert(key client.ObjectKey, found item[T]) {
+	m.items[key] = found
+	if group, indexed := m.groupOf(found.value); indexed {
+		if m.groups[group] == nil {
+			m.groups[group] = sets.New[client.ObjectKey]()
+		}
+		m.groups[group].Insert(key)
+	}
+}
+
+func (m *Mirror[T, G]) remove(key client.ObjectKey) (T, bool) {
+	found, ok := m.items[key]
+	if !ok {
+		return found.value, false
+	}
+	delete(m.items, key)
+	if group, indexed := m.groupOf(found.value); indexed {
+		if delete(m.groups[group], key); len(m.groups[group]) == 0 {
+			delete(m.groups, group)
+		}
+	}
+	return found.value, true
+}
+
+// mirrorStore is the face that a Mirror shows its reflector.
+type mirrorStore[T any, G comparable] struct{ mirror *Mirror[T, G] }
+
+func (s mirrorStore[T, G]) Add(object any) error { return s.Update(object) }
+
+func (s mirrorStore[T, G]) Update(object any) error {
+	s.mirror.observe(object.(client.Object), false, false)
+	return nil
+}
+
+func (s mirrorStore[T, G]) Delete(object any) error {
+	s.mirror.observe(object.(client.Object), true, false)
+	return nil
+}
+
+func (s mirrorStore[T, G]) Replace(objects []any, version string) error {
+	s.mirror.replace(objects, version)
+	return nil
+}
+
+func (s mirrorStore[T, G]) Resync() error { return nil }
+
+// Transformer trims objects while a first listing streams in.
+func (s mirrorStore[T, G]) Transformer() cache.TransformFunc {
+	return func(object any) (any, error) {
+		object.(client.Object).SetManagedFields(nil)
+		return object, nil
+	}
+}

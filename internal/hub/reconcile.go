@@ -1,0 +1,121 @@
+package hub
+
+import (
+	"context"
+	"errors"
+	"maps"
+	"reflect"
+	"slices"
+	"sync"
+	"time"
+
+	apiequality "k8s.io/apimachinery/pkg/api/equality"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/client-go/util/workqueue"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/log"
+
+	"banyan.dev/banyan/internal/fleet"
+	"banyan.dev/banyan/internal/tree"
+)
+
+const statusWorkers = 3
+
+// Reconcile keeps a kind in the tree, and adds a step that runs for each object that was changed or touched.
+// The step gets a copy, and no lock is held. What the steps change of its status, labels and finalizers is then written.
+func Reconcile[T client.Object](h *Hub, step func(ctx context.Context, pass *Pass, object T) error) {
+	k := kindOf[T](h)
+	if k.status == nil {
+		k.status = &reconciler{
+			hub: h, kind: k, touches: map[client.ObjectKey]touch{},
+			queue: workqueue.NewTypedRateLimitingQueue(
+				workqueue.NewTypedItemExponentialFailureRateLimiter[client.ObjectKey](10*time.Millisecond, 30*time.Second)),
+		}
+		h.Go(k.status.run)
+	}
+	k.status.steps = append(k.status.steps, func(ctx context.Context, pass *Pass, object client.Object) error {
+		return step(ctx, pass, object.(T))
+	})
+}
+
+// A reconciler writes back to the objects of one kind.
+type reconciler struct {
+	hub   *Hub
+	kind  *kind
+	steps []func(context.Context, *Pass, client.Object) error
+	queue workqueue.TypedRateLimitingInterface[client.ObjectKey]
+
+	mu      sync.Mutex
+	touches map[client.ObjectKey]touch
+}
+
+// A touch is the last time that something changed for an object. Its status waits for the tasks asked for up to then.
+type touch struct {
+	tick fleet.Tick
+	at   time.Time
+}
+
+func (r *reconciler) touch(key client.ObjectKey) {
+	r.mu.Lock()
+	r.touches[key] = touch{r.hub.Fleet.Now(), time.Now()}
+	r.mu.Unlock()
+	r.recheck(key)
+}
+
+func (r *reconciler) recheck(key client.ObjectKey) { r.queue.Add(key) }
+
+func (r *reconciler) run(ctx context.Context) error {
+	context.AfterFunc(ctx, r.queue.ShutDown)
+	var workers sync.WaitGroup
+	for range statusWorkers {
+		workers.Go(func() {
+			for key, done := r.queue.Get(); !done; key, done = r.queue.Get() {
+				// After a conflict, the change that caused it is on its way and brings another pass.
+				if err := r.reconcile(ctx, key); err == nil || apierrors.IsConflict(err) || ctx.Err() != nil {
+					r.queue.Forget(key)
+				} else {
+					log.FromContext(ctx).Error(err, "Reconciling failed", "kind", reflect.TypeOf(r.kind.object).Elem().Name(), "object", key)
+					r.queue.AddRateLimited(key)
+				}
+				r.queue.Done(key)
+			}
+		})
+	}
+	workers.Wait()
+	return nil
+}
+
+func (r *reconciler) reconcile(ctx context.Context, key client.ObjectKey) error {
+	pass := &Pass{reconciler: r, key: key}
+	stored := Read(r.hub, func(t *tree.Tree) client.Object {
+		object := r.kind.get(t, key)
+		r.mu.Lock()
+		defer r.mu.Unlock()
+		if pass.touch = r.touches[key]; object == nil {
+			delete(r.touches, key)
+		}
+		return object
+	})
+	if stored == nil {
+		return nil
+	}
+
+	object := stored.DeepCopyObject().(client.Object)
+	var failures []error
+	for _, step := range r.steps {
+		failures = append(failures, step(ctx, pass, object))
+	}
+	return errors.Join(errors.Join(failures...), client.IgnoreNotFound(r.write(ctx, stored, object)))
+}
+
+// write patches only what has changed, and only if the object is still the one that the steps saw.
+func (r *reconciler) write(ctx context.Context, stored, changed client.Object) error {
+	if !maps.Equal(stored.GetLabels(), changed.GetLabels()) || !slices.Equal(stored.GetFinalizers(), changed.GetFinalizers()) {
+		// The status follows in the pass that this write causes.
+		return r.hub.Client.Patch(ctx, changed, client.MergeFromWithOptions(stored, client.MergeFromWithOptimisticLock{}))
+	}
+	if apiequality.Semantic.DeepEqual(stored, changed) {
+		return nil
+	}
+	return r.hub.Client.Status().Patch(ctx, changed, client.MergeFromWithOptions(stored, client.MergeFromWithOptimisticLock{}))
+}

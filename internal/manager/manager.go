@@ -1,0 +1,143 @@
+// Package manager starts the hub's one process: the tree, every concern's controller, and the webhook.
+package manager
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"os"
+	"time"
+
+	admissionv1 "k8s.io/api/admissionregistration/v1"
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/meta"
+	"k8s.io/client-go/rest"
+	"k8s.io/client-go/tools/leaderelection/resourcelock"
+	"k8s.io/utils/ptr"
+	"sigs.k8s.io/controller-runtime/pkg/cache"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	ctrlmanager "sigs.k8s.io/controller-runtime/pkg/manager"
+	"sigs.k8s.io/controller-runtime/pkg/metrics/server"
+
+	"banyan.dev/banyan/api/v1alpha1"
+	"banyan.dev/banyan/internal/access"
+	"banyan.dev/banyan/internal/cluster"
+	"banyan.dev/banyan/internal/fleet"
+	"banyan.dev/banyan/internal/hub"
+	"banyan.dev/banyan/internal/namespace"
+	"banyan.dev/banyan/internal/scheme"
+	"banyan.dev/banyan/internal/space"
+	"banyan.dev/banyan/internal/tenant"
+	"banyan.dev/banyan/internal/tree"
+	"banyan.dev/banyan/internal/webhook"
+)
+
+// UserAgent names the manager in audit logs and managed fields.
+const UserAgent = "banyan-manager"
+
+const (
+	leaseDuration = 30 * time.Second
+	renewDeadline = 20 * time.Second
+	retryPeriod   = 4 * time.Second
+)
+
+// Options are the manager's settings. The zero value suits a hub on this machine.
+type Options struct {
+	// WebhookAddress is where the webhook listens. It defaults to a free port on loopback.
+	WebhookAddress string
+	// WebhookHost is the name or IP by which the hub's API server reaches that address, if not by its own host.
+	WebhookHost string
+}
+
+// Run runs the manager until ctx ends.
+func Run(ctx context.Context, config *rest.Config, options Options) error {
+	config = rest.CopyConfig(config)
+	config.UserAgent, config.QPS = UserAgent, -1
+	identity, err := fleet.Identify(ctx, config)
+	if err != nil {
+		return fmt.Errorf("the hub: %w", err)
+	}
+	direct, err := client.NewWithWatch(config, client.Options{Scheme: scheme.Scheme})
+	if err != nil {
+		return err
+	}
+	if err := direct.List(ctx, &v1alpha1.TenantList{}, client.Limit(1)); meta.IsNoMatchError(err) {
+		return fmt.Errorf("the hub lacks Banyan's CRDs; install its manifests first: %w", err)
+	} else if err != nil {
+		return err
+	}
+	door, err := webhook.Listen(ctx, direct, webhook.Options{Address: cmp.Or(options.WebhookAddress, "127.0.0.1:0"), Host: options.WebhookHost})
+	if err != nil {
+		return err
+	}
+	mgr, err := newManager(config, door.Address())
+	if err != nil {
+		return err
+	}
+	h, err := hub.New(mgr, direct, door)
+	if err != nil {
+		return err
+	}
+
+	// Indexes hand the hub's authority on to users, so it must not be a file's name.
+	hubConfig := rest.CopyConfig(config)
+	if err := rest.LoadTLSFiles(hubConfig); err != nil {
+		return err
+	}
+	cluster.Setup(h, hubConfig, identity.ID)
+	tenant.Setup(h)
+	access.Setup(h)
+	space.Setup(h)
+	namespace.Setup(h)
+	setupWebhook(h)
+	return mgr.Start(ctx)
+}
+
+func newManager(config *rest.Config, address string) (ctrlmanager.Manager, error) {
+	host, err := os.Hostname()
+	if err != nil {
+		return nil, err
+	}
+	// Only one process on a host can hold the address. So whoever finds this identity in the lease knows that
+	// its holder is dead, and takes over at once.
+	lock, err := resourcelock.NewFromKubeconfig(resourcelock.LeasesResourceLock, v1alpha1.SystemNamespace, v1alpha1.ManagerServiceAccount,
+		resourcelock.ResourceLockConfig{Identity: host + "_" + address}, config, renewDeadline)
+	if err != nil {
+		return nil, err
+	}
+	return ctrlmanager.New(config, ctrlmanager.Options{
+		Scheme:                              scheme.Scheme,
+		Cache:                               cache.Options{DefaultTransform: trim},
+		Metrics:                             server.Options{BindAddress: "0"},
+		LeaderElection:                      true,
+		LeaderElectionID:                    v1alpha1.ManagerServiceAccount,
+		LeaderElectionResourceLockInterface: lock,
+		LeaderElectionReleaseOnCancel:       true,
+		LeaseDuration:                       ptr.To(leaseDuration),
+		RenewDeadline:                       ptr.To(renewDeadline),
+		RetryPeriod:                         ptr.To(retryPeriod),
+	})
+}
+
+// trim drops the two parts of an object that are about as large as all the rest.
+func trim(cached any) (any, error) {
+	if object, ok := cached.(client.Object); ok {
+		object.SetManagedFields(nil)
+		delete(object.GetAnnotations(), corev1.LastAppliedConfigAnnotation)
+	}
+	return cached, nil
+}
+
+// setupWebhook registers the webhook before any tenant is given access to what it guards.
+func setupWebhook(h *hub.Hub) {
+	h.Go(h.Webhook.Run)
+	h.Fleet.Generates(fleet.Kind{Object: &admissionv1.ValidatingWebhookConfiguration{}})
+	register := h.Compiler(func(_ *tree.Tree, _ *v1alpha1.Cluster, member *fleet.Member, _ string) []client.Object {
+		if !member.IsHub() {
+			return nil
+		}
+		return []client.Object{h.Webhook.Configuration().DeepCopy()}
+	})
+	register.First = true
+	h.Handle("webhook", hub.PerCluster, register)
+}

@@ -1,0 +1,50 @@
+package sandbox
+
+import (
+	"context"
+	"fmt"
+	"os"
+
+	"k8s.io/client-go/tools/clientcmd"
+	"sigs.k8s.io/controller-runtime/pkg/manager/signals"
+
+	"banyan.dev/banyan/internal/manager"
+	"banyan.dev/banyan/internal/sandbox/child"
+)
+
+// ServeManager runs the manager and exits, if a sandbox started this process to be one. Otherwise it returns.
+func ServeManager() {
+	args, ok := child.Became(child.Manager)
+	if !ok {
+		return
+	}
+	manager.LogTo(os.Stderr, 0)
+	if err := runManager(signals.SetupSignalHandler(), args[0]); err != nil {
+		fmt.Fprintln(os.Stderr, err)
+		os.Exit(1)
+	}
+	os.Exit(0)
+}
+
+func runManager(ctx context.Context, kubeconfig string) error {
+	config, err := clientcmd.BuildConfigFromFlags("", kubeconfig)
+	if err != nil {
+		return err
+	}
+	return manager.Run(ctx, config, manager.Options{})
+}
+
+// StartManager starts the manager as a process of its own, with only the rights that the manifests give it.
+// The program must call ServeManager.
+func (s *Sandbox) StartManager() error {
+	program, err := os.Executable()
+	if err != nil {
+		return err
+	}
+	if s.Manager, err = child.Start(program, child.Manager, s.folder.path, s.ManagerKubeconfig()); err != nil {
+		return err
+	}
+	return writeFile(s.managerPIDFile(), fmt.Appendln(nil, s.Manager.PID()))
+}
+
+func (s *Sandbox) managerPIDFile() string { return s.folder.file("manager.pid") }

@@ -1,0 +1,75 @@
+package webhook
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"maps"
+	"net/url"
+	"slices"
+
+	admissionv1 "k8s.io/api/admissionregistration/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/utils/ptr"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"banyan.dev/banyan/api/v1alpha1"
+	"banyan.dev/banyan/internal/policy"
+)
+
+const configurationName = "banyan-tenancy"
+
+// Configuration registers the server for the kinds that have a validator. It fails closed.
+func (s *Server) Configuration() *admissionv1.ValidatingWebhookConfiguration {
+	var rules []admissionv1.RuleWithOperations
+	for _, r := range slices.SortedFunc(maps.Keys(s.validators), func(a, b resource) int { return cmp.Compare(a.String(), b.String()) }) {
+		rules = append(rules, admissionv1.RuleWithOperations{
+			Operations: []admissionv1.OperationType{policy.Create, policy.Update, policy.Delete},
+			Rule: admissionv1.Rule{
+				APIGroups: []string{r.Group}, APIVersions: []string{"*"}, Resources: []string{r.Resource}, Scope: ptr.To(admissionv1.AllScopes),
+			},
+		})
+	}
+	return &admissionv1.ValidatingWebhookConfiguration{
+		ObjectMeta: metav1.ObjectMeta{Name: configurationName},
+		Webhooks: []admissionv1.ValidatingWebhook{{
+			Name:                    "tenancy.banyan.dev",
+			ClientConfig:            admissionv1.WebhookClientConfig{URL: ptr.To(s.URL(validatePath)), CABundle: s.CertificateAuthority()},
+			Rules:                   rules,
+			MatchConditions:         exemptions(),
+			FailurePolicy:           ptr.To(admissionv1.Fail),
+			MatchPolicy:             ptr.To(admissionv1.Equivalent),
+			NamespaceSelector:       &metav1.LabelSelector{},
+			ObjectSelector:          &metav1.LabelSelector{},
+			SideEffects:             ptr.To(admissionv1.SideEffectClassNoneOnDryRun),
+			TimeoutSeconds:          ptr.To[int32](20),
+			AdmissionReviewVersions: []string{"v1"},
+		}},
+	}
+}
+
+// exemptions are what goes through with the manager down.
+func exemptions() []admissionv1.MatchCondition {
+	forced := fmt.Sprintf(`(request.operation == "DELETE" ? oldObject : object).metadata.?annotations[?%q].orValue("") == "true"`, v1alpha1.ForceAnnotation)
+	const inHome = `has(request.namespace) && request.namespace != ""`
+	const emptiesNamespaces = `authorizer.group("").resource("namespaces").subresource("finalize").check("update").allowed()`
+	return []admissionv1.MatchCondition{
+		{Name: "not-the-manager", Expression: "!(" + policy.IsManager + ")"},
+		{Name: "not-forced-by-an-admin", Expression: "!(" + forced + " && " + policy.IsAdmin + ")"},
+		{Name: "not-a-clean-up", Expression: `!(request.operation == "DELETE" && ` + inHome + " && " + emptiesNamespaces + ")"},
+	}
+}
+
+// registeredPort returns the port that the hub calls, or "0" if it calls none.
+func registeredPort(ctx context.Context, hub client.Client) (string, error) {
+	var configuration admissionv1.ValidatingWebhookConfiguration
+	if err := hub.Get(ctx, client.ObjectKey{Name: configurationName}, &configuration); client.IgnoreNotFound(err) != nil {
+		return "", err
+	}
+	for _, webhook := range configuration.Webhooks {
+		if address, err := url.Parse(ptr.Deref(webhook.ClientConfig.URL, "")); err == nil && address.Port() != "" {
+			return address.Port(), nil
+		}
+	}
+	return "0", nil
+}

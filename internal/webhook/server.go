@@ -1,0 +1,122 @@
+// Package webhook is the manager's HTTPS endpoint on the hub, where Banyan's own kinds are refused at the door.
+package webhook
+
+import (
+	"context"
+	"crypto/sha256"
+	"crypto/tls"
+	"encoding/hex"
+	"errors"
+	"fmt"
+	"net"
+	"net/http"
+	"time"
+
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/log"
+	"sigs.k8s.io/controller-runtime/pkg/webhook/admission"
+
+	"banyan.dev/banyan/internal/scheme"
+)
+
+const validatePath = "validate"
+
+// Server serves the webhook. Validators and handlers are added before it runs.
+type Server struct {
+	client     client.Client
+	listener   net.Listener
+	host       string
+	identity   identity
+	mux        *http.ServeMux
+	validators map[resource]*validator
+	decoder    admission.Decoder
+}
+
+// Options says where a Server listens, and how the hub's API server reaches it.
+type Options struct {
+	// Address is the host and port to listen on. With port 0, the one that the hub already calls is taken if it is free.
+	Address string
+	// Host is the name or IP by which the API server reaches the listener. It defaults to the host in Address.
+	Host string
+}
+
+// Listen binds the server's address. Nothing is served before Run.
+func Listen(ctx context.Context, hub client.Client, options Options) (*Server, error) {
+	host, port, err := net.SplitHostPort(options.Address)
+	if err != nil {
+		return nil, fmt.Errorf("the webhook's address: %w", err)
+	}
+	s := &Server{
+		client: hub, host: options.Host, mux: http.NewServeMux(),
+		validators: map[resource]*validator{}, decoder: admission.NewDecoder(scheme.Scheme),
+	}
+	if s.host == "" {
+		if ip := net.ParseIP(host); host == "" || ip.IsUnspecified() {
+			return nil, fmt.Errorf("the webhook listens on %s, so it needs the host by which the API server reaches it", options.Address)
+		}
+		s.host = host
+	}
+
+	var listen net.ListenConfig
+	if port == "0" {
+		registered, err := registeredPort(ctx, hub)
+		if err != nil {
+			return nil, err
+		}
+		s.listener, _ = listen.Listen(ctx, "tcp", net.JoinHostPort(host, registered))
+	}
+	if s.listener == nil {
+		if s.listener, err = listen.Listen(ctx, "tcp", options.Address); err != nil {
+			return nil, err
+		}
+	}
+	if s.identity, err = loadIdentity(ctx, hub, s.host); err != nil {
+		return nil, errors.Join(err, s.listener.Close())
+	}
+	s.Handle(validatePath, &admission.Webhook{Handler: admission.HandlerFunc(s.admit)})
+	return s, nil
+}
+
+// Address is the host and port by which the API server reaches the server. No other process on this machine has it.
+func (s *Server) Address() string {
+	_, port, _ := net.SplitHostPort(s.listener.Addr().String())
+	return net.JoinHostPort(s.host, port)
+}
+
+// Handle serves a handler at URL(name).
+func (s *Server) Handle(name string, handler http.Handler) {
+	s.mux.Handle("POST "+s.path(name), handler)
+}
+
+// URL is where an API server calls the named handler.
+func (s *Server) URL(name string) string { return "https://" + s.Address() + s.path(name) }
+
+// CertificateAuthority signs the server's certificate, in PEM.
+func (s *Server) CertificateAuthority() []byte { return s.identity.certificate }
+
+// path cannot be guessed. API servers show no client certificate by default, and a review names its own user:
+// so only those who can read a webhook's configuration may call it.
+func (s *Server) path(name string) string {
+	secret := sha256.Sum256(append([]byte(name), s.identity.key...))
+	return "/" + name + "/" + hex.EncodeToString(secret[:16])
+}
+
+// Run serves until ctx ends.
+func (s *Server) Run(ctx context.Context) error {
+	pair, err := tls.X509KeyPair(s.identity.certificate, s.identity.key)
+	if err != nil {
+		return err
+	}
+	server := &http.Server{
+		Handler:           s.mux,
+		TLSConfig:         &tls.Config{Certificates: []tls.Certificate{pair}, MinVersion: tls.VersionTLS12},
+		ReadHeaderTimeout: 10 * time.Second,
+		BaseContext:       func(net.Listener) context.Context { return ctx },
+	}
+	context.AfterFunc(ctx, func() { _ = server.Close() })
+	log.FromContext(ctx).Info("Serving the webhook", "address", s.Address())
+	if err := server.ServeTLS(s.listener, "", ""); !errors.Is(err, http.ErrServerClosed) {
+		return err
+	}
+	return nil
+}

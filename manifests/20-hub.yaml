@@ -1,0 +1,78 @@
+# What the manager needs on the hub alone.
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: banyan:manager-hub
+rules:
+  - apiGroups: [banyan.dev]
+    resources: [tenants, grants, spaces, clusters]
+    verbs: [get, list, watch, patch]
+  - apiGroups: [banyan.dev]
+    resources: [tenants/status, grants/status, spaces/status, clusters/status]
+    verbs: [patch]
+  # The hub registers itself.
+  - apiGroups: [banyan.dev]
+    resources: [clusters]
+    verbs: [create]
+  # A Space is deleted when its TTL runs out.
+  - apiGroups: [banyan.dev]
+    resources: [spaces]
+    verbs: [delete]
+  - apiGroups: [banyan.dev]
+    resources: [namespaceindexes]
+    verbs: [get, list, watch, create, update, delete]
+  # Cluster API and vCluster write kubeconfig Secrets in namespaces of their own.
+  - apiGroups: [""]
+    resources: [secrets]
+    verbs: [get, list, watch]
+  # An object that goes because its CRD goes must take nothing with it.
+  - apiGroups: [apiextensions.k8s.io]
+    resources: [customresourcedefinitions]
+    verbs: [get]
+  - apiGroups: [authorization.k8s.io]
+    resources: [subjectaccessreviews]
+    verbs: [create]
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRoleBinding
+metadata:
+  name: banyan:manager-hub
+roleRef:
+  apiGroup: rbac.authorization.k8s.io
+  kind: ClusterRole
+  name: banyan:manager-hub
+subjects:
+  - kind: ServiceAccount
+    name: banyan-manager
+    namespace: banyan-system
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: Role
+metadata:
+  name: banyan:manager
+  namespace: banyan-system
+rules:
+  - apiGroups: [coordination.k8s.io]
+    resources: [leases]
+    verbs: [get, create, update]
+  # The webhook's certificate.
+  - apiGroups: [""]
+    resources: [secrets]
+    verbs: [create, update]
+  - apiGroups: [""]
+    resources: [events]
+    verbs: [create, patch]
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: RoleBinding
+metadata:
+  name: banyan:manager
+  namespace: banyan-system
+roleRef:
+  apiGroup: rbac.authorization.k8s.io
+  kind: Role
+  name: banyan:manager
+subjects:
+  - kind: ServiceAccount
+    name: banyan-manager
+    namespace: banyan-system
