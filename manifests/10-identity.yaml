@@ -1,4 +1,4 @@
-# The manager's identity in every cluster. `banyan join` applies this file to a member.
+# The manager's identity in every cluster. `banyan join` applies the files numbered 10 to 19 to a member.
 apiVersion: v1
 kind: Namespace
 metadata:
@@ -37,6 +37,9 @@ rules:
       - mutatingadmissionpolicybindings
       - validatingwebhookconfigurations
     verbs: [get, list, watch, create, update, delete]
+  - apiGroups: [apiextensions.k8s.io]
+    resources: [customresourcedefinitions]
+    verbs: [get, list, watch, create, patch]
   # On leaving, the manager revokes the token that `banyan join` made.
   - apiGroups: [""]
     resources: [secrets]

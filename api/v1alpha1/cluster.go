@@ -66,6 +66,9 @@ type ClusterSpec struct {
 	// +kubebuilder:validation:items:Pattern=`^[a-z0-9][-a-z0-9]*\*?$`
 	// +optional
 	ExemptNamespaces []string `json:"exemptNamespaces,omitempty"`
+
+	ClusterNetwork `json:",inline"`
+	ClusterRouting `json:",inline"`
 }
 
 // SecretKeyReference names one key of a Secret on the hub.

@@ -63,6 +63,8 @@ type SpaceSpec struct {
 	// +kubebuilder:validation:XValidation:rule=`self.matches('^([0-9]{1,6}([.][0-9]+)?(h|m|s))+$') && duration(self) >= duration('1s')`,message="ttl is at least 1s, in hours, minutes and seconds, such as 8h or 1h30m"
 	// +optional
 	TTL *metav1.Duration `json:"ttl,omitempty"`
+
+	SpaceBudget `json:",inline"`
 }
 
 // SpaceStatus says where a Space's namespaces are.

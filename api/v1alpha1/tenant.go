@@ -49,11 +49,17 @@ type TenantSpec struct {
 	// selectors of every ancestor too. Leave it out to inherit.
 	// +optional
 	Clusters *metav1.LabelSelector `json:"clusters,omitempty"`
+
+	TenantBudget  `json:",inline"`
+	TenantRules   `json:",inline"`
+	TenantNetwork `json:",inline"`
+	TenantSharing `json:",inline"`
 }
 
 // TenantStatus says where a tenant stands.
 type TenantStatus struct {
-	Status `json:",inline"`
+	Status       `json:",inline"`
+	BudgetStatus `json:",inline"`
 
 	// Path is the tenant's ancestry from the root, such as acme/retail/payments.
 	// +optional

@@ -114,7 +114,7 @@ func hubRoles() []client.Object {
 }
 
 // homeResources are the kinds in a home that everyone with a Grant may read.
-var homeResources = []string{"grants", "spaces", "namespaceindexes"}
+var homeResources = []string{"grants", "spaces", "guardrails", "namespaceindexes"}
 
 // FoldInto returns a ClusterRole that aggregation adds to view, edit or admin, and so to the roles above that one.
 func FoldInto(role, topic string, rules ...rbacv1.PolicyRule) client.Object {

@@ -8,7 +8,14 @@ import (
 
 	"banyan.dev/banyan/api/v1alpha1"
 	"banyan.dev/banyan/internal/access"
+	"banyan.dev/banyan/internal/budget"
+	"banyan.dev/banyan/internal/confine"
 	"banyan.dev/banyan/internal/desired"
+	"banyan.dev/banyan/internal/domain"
+	"banyan.dev/banyan/internal/guardrail"
+	"banyan.dev/banyan/internal/network"
+	"banyan.dev/banyan/internal/podsecurity"
+	"banyan.dev/banyan/internal/share"
 	"banyan.dev/banyan/internal/space"
 	"banyan.dev/banyan/internal/tree"
 )
@@ -64,6 +71,13 @@ func govern(t *tree.Tree, want *desired.Namespace, roles access.LocalRoles) {
 	for _, ancestor := range want.Path {
 		want.Labels[v1alpha1.AncestorLabelPrefix+ancestor.Name] = "true"
 	}
+	share.Govern(t, want)
+	budget.Govern(t, want)
+	podsecurity.Govern(t, want)
+	confine.Govern(t, want)
+	guardrail.Govern(t, want)
+	network.Govern(t, want)
+	domain.Govern(t, want)
 	want.People = access.People(t, want, roles)
 }
 

@@ -72,9 +72,7 @@ func (h *Hub) AwaitMember(ctx context.Context, cluster string) (member *fleet.Me
 // Deliberate reports whether an object's deletion is meant for it, and not the side effect of deleting its CRD
 // or its namespace. Only a deliberate deletion may take anything with it. It reads no cache.
 func (h *Hub) Deliberate(ctx context.Context, resource schema.GroupResource, object client.Object) (bool, error) {
-	containers := map[schema.GroupVersionKind]string{
-		{Group: "apiextensions.k8s.io", Version: "v1", Kind: "CustomResourceDefinition"}: resource.String(),
-	}
+	containers := map[schema.GroupVersionKind]string{crdKind: resource.String()}
 	if object.GetNamespace() != "" {
 		containers[schema.GroupVersionKind{Version: "v1", Kind: "Namespace"}] = object.GetNamespace()
 	}

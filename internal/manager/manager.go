@@ -21,11 +21,20 @@ import (
 
 	"banyan.dev/banyan/api/v1alpha1"
 	"banyan.dev/banyan/internal/access"
+	"banyan.dev/banyan/internal/appclaim"
+	"banyan.dev/banyan/internal/budget"
 	"banyan.dev/banyan/internal/cluster"
+	"banyan.dev/banyan/internal/confine"
+	"banyan.dev/banyan/internal/domain"
 	"banyan.dev/banyan/internal/fleet"
+	"banyan.dev/banyan/internal/guardrail"
 	"banyan.dev/banyan/internal/hub"
 	"banyan.dev/banyan/internal/namespace"
+	"banyan.dev/banyan/internal/network"
+	"banyan.dev/banyan/internal/podsecurity"
+	"banyan.dev/banyan/internal/routing"
 	"banyan.dev/banyan/internal/scheme"
+	"banyan.dev/banyan/internal/share"
 	"banyan.dev/banyan/internal/space"
 	"banyan.dev/banyan/internal/tenant"
 	"banyan.dev/banyan/internal/tree"
@@ -89,6 +98,15 @@ func Run(ctx context.Context, config *rest.Config, options Options) error {
 	access.Setup(h)
 	space.Setup(h)
 	namespace.Setup(h)
+	budget.Setup(h)
+	podsecurity.Setup(h)
+	confine.Setup(h)
+	guardrail.Setup(h)
+	network.Setup(h)
+	domain.Setup(h)
+	routing.Setup(h)
+	appclaim.Setup(h)
+	share.Setup(h)
 	setupWebhook(h)
 	return mgr.Start(ctx)
 }

@@ -1,0 +1,7 @@
+// Package domain keeps hosts to the tenants that hold them.
+package domain
+
+import "banyan.dev/banyan/internal/hub"
+
+// Setup plugs the concern into the manager.
+func Setup(*hub.Hub) {}

@@ -1,0 +1,7 @@
+// Package guardrail binds stored admission policies to subtrees.
+package guardrail
+
+import "banyan.dev/banyan/internal/hub"
+
+// Setup plugs the concern into the manager.
+func Setup(*hub.Hub) {}

@@ -1,0 +1,7 @@
+// Package routing compiles Routes to Gateway API.
+package routing
+
+import "banyan.dev/banyan/internal/hub"
+
+// Setup plugs the concern into the manager.
+func Setup(*hub.Hub) {}
