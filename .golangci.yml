@@ -1,6 +1,6 @@
 version: "2"
 run:
-  build-tags: [gateway]
+  build-tags: [gateway, samples]
 linters:
   default: standard
   enable:
