@@ -113,6 +113,68 @@ spec:
                   RequireTenant refuses every new namespace outside the tree, to admins too, except ExemptNamespaces
                   and names that begin with kube- or banyan-.
                 type: boolean
+              routing:
+                description: Routing names the domain and the gateway that serve this
+                  cluster's Routes. Without it, none is served.
+                properties:
+                  defaultCertificate:
+                    description: |-
+                      DefaultCertificate names a TLS Secret in this cluster's banyan-system, for Routes that bring no certificate.
+                      Without it, Banyan makes a self-signed one for the domain.
+                    maxLength: 253
+                    type: string
+                  domain:
+                    description: Domain ends every generated host, which is <name>-<namespace>.<domain>.
+                      Point a wildcard DNS record for it at the gateway.
+                    maxLength: 189
+                    pattern: ^[a-z0-9]([-a-z0-9]{0,61}[a-z0-9])?(\.[a-z0-9]([-a-z0-9]{0,61}[a-z0-9])?)*$
+                    type: string
+                  gatewayClassName:
+                    default: traefik
+                    description: GatewayClassName is the class of the Gateways that
+                      Banyan writes in banyan-system.
+                    maxLength: 253
+                    minLength: 1
+                    type: string
+                  httpPort:
+                    default: 80
+                    description: HTTPPort is the port of the Gateways' plain listeners.
+                      Traefik wants its entry point's port here.
+                    format: int32
+                    maximum: 65535
+                    minimum: 1
+                    type: integer
+                  httpsPort:
+                    default: 443
+                    description: HTTPSPort is the port of the Gateways' TLS listeners.
+                      Traefik wants its entry point's port here.
+                    format: int32
+                    maximum: 65535
+                    minimum: 1
+                    type: integer
+                  namespaceOwnership:
+                    default: Strict
+                    description: NamespaceOwnership says whether namespaces may share
+                      a host.
+                    enum:
+                    - Strict
+                    - InterNamespaceAllowed
+                    type: string
+                  serviceCA:
+                    description: |-
+                      ServiceCA holds the PEM certificates that verify the backends of re-encrypting Routes with no
+                      destinationCACertificate. Without it, the gateway's system roots do.
+                    maxLength: 65536
+                    type: string
+                  wildcards:
+                    description: Wildcards admits Routes whose wildcardPolicy is Subdomain.
+                    type: boolean
+                required:
+                - domain
+                type: object
+                x-kubernetes-validations:
+                - message: httpPort and httpsPort must differ
+                  rule: self.httpPort != self.httpsPort
               server:
                 description: |-
                   Server is the API server's URL, where the kubeconfig's own is of no use from the hub. On the hub's
