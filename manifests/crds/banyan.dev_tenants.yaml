@@ -67,6 +67,78 @@ spec:
           spec:
             description: Spec places the tenant in the tree and bounds its subtree.
             properties:
+              allow:
+                description: Allow lists what the subtree may use. A list that is
+                  left out is inherited, and an empty one allows none.
+                properties:
+                  externalIPs:
+                    description: |-
+                      ExternalIPs are the ranges, such as 192.0.2.0/28, from which a Service may take its externalIPs. With no list
+                      on the way to the root there are none. Only a platform admin gives a range that the parent does not hold.
+                    items:
+                      maxLength: 43
+                      type: string
+                    maxItems: 64
+                    type: array
+                    x-kubernetes-list-type: set
+                  ingressClasses:
+                    description: IngressClasses are those that an Ingress may have,
+                      by name or by the cluster's default.
+                    items:
+                      maxLength: 253
+                      type: string
+                    maxItems: 64
+                    type: array
+                    x-kubernetes-list-type: set
+                  priorityClasses:
+                    description: PriorityClasses are those that a pod may have, by
+                      name or by the cluster's default. A pod may always have none.
+                    items:
+                      maxLength: 253
+                      type: string
+                    maxItems: 64
+                    type: array
+                    x-kubernetes-list-type: set
+                  registries:
+                    description: |-
+                      Registries are where images may come from: a host, or a host and a path, such as registry.example.com/payments.
+                      The image nginx is docker.io/library/nginx.
+                    items:
+                      maxLength: 255
+                      type: string
+                    maxItems: 128
+                    type: array
+                    x-kubernetes-list-type: set
+                  runtimeClasses:
+                    description: RuntimeClasses are those that a pod may name. A pod
+                      may always name none.
+                    items:
+                      maxLength: 253
+                      type: string
+                    maxItems: 64
+                    type: array
+                    x-kubernetes-list-type: set
+                  serviceTypes:
+                    description: ServiceTypes are those that a Service may have.
+                    items:
+                      enum:
+                      - ClusterIP
+                      - NodePort
+                      - LoadBalancer
+                      - ExternalName
+                      type: string
+                    type: array
+                    x-kubernetes-list-type: set
+                  storageClasses:
+                    description: StorageClasses are those that a PersistentVolumeClaim
+                      may have, by name or by the cluster's default.
+                    items:
+                      maxLength: 253
+                      type: string
+                    maxItems: 64
+                    type: array
+                    x-kubernetes-list-type: set
+                type: object
               clusters:
                 description: |-
                   Clusters selects, by their labels, the clusters that the subtree may use. A cluster must match the
@@ -120,6 +192,58 @@ spec:
                 maxLength: 128
                 pattern: ^[^\x00-\x1f\x7f-\x9f]*$
                 type: string
+              nodes:
+                description: Nodes places the subtree's pods. Leave it out to inherit.
+                properties:
+                  selector:
+                    additionalProperties:
+                      type: string
+                    description: Selector is added to every pod's nodeSelector, beside
+                      the selectors of the ancestors.
+                    maxProperties: 16
+                    type: object
+                  tolerations:
+                    description: |-
+                      Tolerations are added to every pod, and are the only ones that it may have. Only a platform admin gives one
+                      that the parent does not hold. Its key is then reserved: tenants that were not given it cannot tolerate it.
+                    items:
+                      description: Toleration lets pods onto nodes with a taint.
+                      properties:
+                        effect:
+                          description: Effect is the taint's effect. Leave it out
+                            for any.
+                          enum:
+                          - NoSchedule
+                          - PreferNoSchedule
+                          - NoExecute
+                          type: string
+                        key:
+                          description: Key is the taint's key.
+                          maxLength: 317
+                          minLength: 1
+                          type: string
+                        operator:
+                          description: Operator is Equal, the default, or Exists for
+                            any value.
+                          enum:
+                          - Equal
+                          - Exists
+                          type: string
+                        value:
+                          description: Value is the taint's value.
+                          maxLength: 63
+                          type: string
+                      required:
+                      - key
+                      type: object
+                      x-kubernetes-validations:
+                      - message: the operator Exists takes no value
+                        rule: self.?operator.orValue('') != 'Exists' || self.?value.orValue('')
+                          == ''
+                    maxItems: 32
+                    type: array
+                    x-kubernetes-list-type: atomic
+                type: object
               parent:
                 description: |-
                   Parent is the tenant above this one. Leave it out for a root. Changing it moves the whole subtree,
