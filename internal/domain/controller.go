@@ -1,4 +1,3 @@
-// Package domain keeps hosts to the tenants that hold them.
 package domain
 
 import "banyan.dev/banyan/internal/hub"

@@ -108,6 +108,53 @@ spec:
                 required:
                 - name
                 type: object
+              network:
+                description: Network names the sources that reach every tenant, such
+                  as gateways, load balancers and monitoring.
+                properties:
+                  podCIDRs:
+                    description: PodCIDRs are all the ranges that pods get their addresses
+                      from.
+                    items:
+                      description: CIDR is a range of addresses, such as 10.0.0.0/16.
+                      maxLength: 43
+                      type: string
+                      x-kubernetes-validations:
+                      - message: a CIDR is a network and its length, such as 10.0.0.0/16
+                        rule: isCIDR(self) && cidr(self) == cidr(self).masked()
+                    maxItems: 64
+                    type: array
+                    x-kubernetes-list-type: set
+                  trustNodes:
+                    description: TrustNodes, unless false, lists in every namespace's
+                      policy each address of a node that is not trusted already.
+                    type: boolean
+                  trustedCIDRs:
+                    description: |-
+                      TrustedCIDRs reach every tenant, but for the pods' ranges within them. Leave it out to trust every address
+                      outside podCIDRs or, without those, every public IPv4 address.
+                    items:
+                      description: CIDR is a range of addresses, such as 10.0.0.0/16.
+                      maxLength: 43
+                      type: string
+                      x-kubernetes-validations:
+                      - message: a CIDR is a network and its length, such as 10.0.0.0/16
+                        rule: isCIDR(self) && cidr(self) == cidr(self).masked()
+                    maxItems: 64
+                    type: array
+                    x-kubernetes-list-type: set
+                  trustedNamespaces:
+                    description: |-
+                      TrustedNamespaces reach every tenant, as kube-system always does, and no tenant may take their names.
+                      Leave it out to trust every namespace outside the tree.
+                    items:
+                      maxLength: 63
+                      pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
+                      type: string
+                    maxItems: 128
+                    type: array
+                    x-kubernetes-list-type: set
+                type: object
               requireTenant:
                 description: |-
                   RequireTenant refuses every new namespace outside the tree, to admins too, except ExemptNamespaces

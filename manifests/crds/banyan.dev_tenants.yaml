@@ -192,6 +192,59 @@ spec:
                 maxLength: 128
                 pattern: ^[^\x00-\x1f\x7f-\x9f]*$
                 type: string
+              domains:
+                description: |-
+                  Domains bounds the hosts of the subtree's Routes, Ingresses and Gateway API objects, and closes them to
+                  every tenant outside it. A domain includes all the names below it. Leave it out to inherit; [] allows none.
+                items:
+                  maxLength: 253
+                  type: string
+                  x-kubernetes-validations:
+                  - message: 'a domain is a lower-case DNS name such as pay.example.com,
+                      with no *: it includes the names below it'
+                    rule: self.matches('^[a-z0-9]([-a-z0-9]{0,61}[a-z0-9])?([.][a-z0-9]([-a-z0-9]{0,61}[a-z0-9])?)*$')
+                maxItems: 64
+                type: array
+                x-kubernetes-list-type: set
+              network:
+                description: Network says who reaches the subtree's pods.
+                properties:
+                  allowFrom:
+                    description: AllowFrom lets other subtrees, or single namespaces
+                      as tenant/namespace, into this one. It adds to the ancestors'.
+                    items:
+                      description: Peer is a tenant's subtree, such as billing, or
+                        one namespace of it, such as billing/invoices.
+                      maxLength: 120
+                      pattern: ^[a-z0-9]([-a-z0-9]{0,54}[a-z0-9])?(/[a-z0-9]([-a-z0-9]{0,61}[a-z0-9])?)?$
+                      type: string
+                    maxItems: 64
+                    type: array
+                    x-kubernetes-list-type: set
+                  isolation:
+                    description: |-
+                      Isolation is Tenant, for each tenant's namespaces to reach each other; Namespace, to separate those too; or Global,
+                      to reach and be reached by all, which only a platform admin sets. Leave it out to inherit; a root has Tenant.
+                      Nothing below loosens Namespace.
+                    enum:
+                    - Tenant
+                    - Namespace
+                    - Global
+                    type: string
+                  openableTo:
+                    description: |-
+                      OpenableTo bounds what the tenants and namespaces below may add to allowFrom. Left out, it sets no bound,
+                      except beside isolation Namespace, where it allows none as [] does.
+                    items:
+                      description: Peer is a tenant's subtree, such as billing, or
+                        one namespace of it, such as billing/invoices.
+                      maxLength: 120
+                      pattern: ^[a-z0-9]([-a-z0-9]{0,54}[a-z0-9])?(/[a-z0-9]([-a-z0-9]{0,61}[a-z0-9])?)?$
+                      type: string
+                    maxItems: 64
+                    type: array
+                    x-kubernetes-list-type: set
+                type: object
               nodes:
                 description: Nodes places the subtree's pods. Leave it out to inherit.
                 properties:
