@@ -78,7 +78,7 @@ type GuardrailSpec struct {
 	Clusters *metav1.LabelSelector `json:"clusters,omitempty"`
 
 	// NamespaceSelector narrows the Guardrail to the subtree's namespaces with these labels.
-	// The owners of a tenant further down cannot relabel a namespace out of it.
+	// Only a platform admin relabels a namespace out of it.
 	// +optional
 	NamespaceSelector *metav1.LabelSelector `json:"namespaceSelector,omitempty"`
 

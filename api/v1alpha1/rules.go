@@ -34,8 +34,8 @@ type Nodes struct {
 // +kubebuilder:validation:XValidation:rule=`self.?operator.orValue('') != 'Exists' || self.?value.orValue('') == ''`,message="the operator Exists takes no value"
 type Toleration struct {
 	// Key is the taint's key.
-	// +kubebuilder:validation:MinLength=1
 	// +kubebuilder:validation:MaxLength=317
+	// +kubebuilder:validation:Pattern=`^([a-z0-9]([-a-z0-9.]*[a-z0-9])?/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?$`
 	Key string `json:"key"`
 	// Operator is Equal, the default, or Exists for any value.
 	// +kubebuilder:validation:Enum=Equal;Exists
@@ -43,6 +43,7 @@ type Toleration struct {
 	Operator corev1.TolerationOperator `json:"operator,omitempty"`
 	// Value is the taint's value.
 	// +kubebuilder:validation:MaxLength=63
+	// +kubebuilder:validation:Pattern=`^([A-Za-z0-9]([-A-Za-z0-9_.]*[A-Za-z0-9])?)?$`
 	// +optional
 	Value string `json:"value,omitempty"`
 	// Effect is the taint's effect. Leave it out for any.
@@ -58,6 +59,7 @@ type Allow struct {
 	// +listType=set
 	// +kubebuilder:validation:MaxItems=128
 	// +kubebuilder:validation:items:MaxLength=255
+	// +kubebuilder:validation:items:XValidation:rule=`self.matches('^(localhost|[-a-z0-9]+([.][-a-z0-9]+)+|[-a-z0-9.]+:[0-9]+)(/[a-z0-9][-a-z0-9._]*)*/?$')`,message="a registry is a host, or a host and a path, with no scheme, tag or wildcard, such as registry.example.com/team or docker.io/library/nginx"
 	// +optional
 	Registries []string `json:"registries,omitzero"`
 
@@ -65,6 +67,7 @@ type Allow struct {
 	// +listType=set
 	// +kubebuilder:validation:MaxItems=64
 	// +kubebuilder:validation:items:MaxLength=253
+	// +kubebuilder:validation:items:Pattern=`^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$`
 	// +optional
 	StorageClasses []string `json:"storageClasses,omitzero"`
 
@@ -72,6 +75,7 @@ type Allow struct {
 	// +listType=set
 	// +kubebuilder:validation:MaxItems=64
 	// +kubebuilder:validation:items:MaxLength=253
+	// +kubebuilder:validation:items:Pattern=`^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$`
 	// +optional
 	IngressClasses []string `json:"ingressClasses,omitzero"`
 
@@ -79,6 +83,7 @@ type Allow struct {
 	// +listType=set
 	// +kubebuilder:validation:MaxItems=64
 	// +kubebuilder:validation:items:MaxLength=253
+	// +kubebuilder:validation:items:Pattern=`^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$`
 	// +optional
 	PriorityClasses []string `json:"priorityClasses,omitzero"`
 
@@ -86,6 +91,7 @@ type Allow struct {
 	// +listType=set
 	// +kubebuilder:validation:MaxItems=64
 	// +kubebuilder:validation:items:MaxLength=253
+	// +kubebuilder:validation:items:Pattern=`^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$`
 	// +optional
 	RuntimeClasses []string `json:"runtimeClasses,omitzero"`
 
@@ -100,6 +106,51 @@ type Allow struct {
 	// +listType=set
 	// +kubebuilder:validation:MaxItems=64
 	// +kubebuilder:validation:items:MaxLength=43
+	// +kubebuilder:validation:items:XValidation:rule=`isCIDR(self)`,message="an entry is a range, such as 192.0.2.0/28, or 192.0.2.7/32 for one address"
 	// +optional
 	ExternalIPs []string `json:"externalIPs,omitzero"`
+}
+
+// RulesStatus says what holds for a tenant, whose people may not read its ancestors.
+type RulesStatus struct {
+	// Rules are the placement and allow-lists in force, after those of all ancestors.
+	// +listType=atomic
+	// +optional
+	Rules []RuleInForce `json:"rules,omitempty"`
+
+	// Guardrails are those of the tenant and its ancestors that are in force, from the root down.
+	// +listType=atomic
+	// +optional
+	Guardrails []GuardrailInForce `json:"guardrails,omitempty"`
+}
+
+// RuleInForce is one field of TenantRules as it holds for a tenant.
+type RuleInForce struct {
+	// Field is the rule's place in a Tenant's spec, such as allow.registries.
+	Field string `json:"field"`
+	// Values are what is left of the ancestors' lists. A list with none allows nothing.
+	// +listType=atomic
+	// +optional
+	Values []string `json:"values,omitempty"`
+	// From are the tenants that set the field, from the root down.
+	// +listType=atomic
+	From []string `json:"from"`
+}
+
+// GuardrailInForce is a short form of a Guardrail.
+type GuardrailInForce struct {
+	// From is the tenant in whose home the Guardrail is.
+	From string `json:"from"`
+	// Name is the Guardrail's name.
+	Name string `json:"name"`
+	// Policy is the policy that it binds.
+	Policy string `json:"policy"`
+	// Action is Deny, Warn or Audit.
+	Action GuardrailAction `json:"action"`
+	// Params are the start of its params, in JSON.
+	// +optional
+	Params string `json:"params,omitempty"`
+	// Only says which clusters, namespaces and objects it is narrowed to.
+	// +optional
+	Only string `json:"only,omitempty"`
 }
