@@ -122,7 +122,7 @@ spec:
               namespaceSelector:
                 description: |-
                   NamespaceSelector narrows the Guardrail to the subtree's namespaces with these labels.
-                  The owners of a tenant further down cannot relabel a namespace out of it.
+                  Only a platform admin relabels a namespace out of it.
                 properties:
                   matchExpressions:
                     description: matchExpressions is a list of label selector requirements.

@@ -78,6 +78,10 @@ spec:
                     items:
                       maxLength: 43
                       type: string
+                      x-kubernetes-validations:
+                      - message: an entry is a range, such as 192.0.2.0/28, or 192.0.2.7/32
+                          for one address
+                        rule: isCIDR(self)
                     maxItems: 64
                     type: array
                     x-kubernetes-list-type: set
@@ -86,6 +90,7 @@ spec:
                       by name or by the cluster's default.
                     items:
                       maxLength: 253
+                      pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
                       type: string
                     maxItems: 64
                     type: array
@@ -95,6 +100,7 @@ spec:
                       name or by the cluster's default. A pod may always have none.
                     items:
                       maxLength: 253
+                      pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
                       type: string
                     maxItems: 64
                     type: array
@@ -106,6 +112,11 @@ spec:
                     items:
                       maxLength: 255
                       type: string
+                      x-kubernetes-validations:
+                      - message: a registry is a host, or a host and a path, with
+                          no scheme, tag or wildcard, such as registry.example.com/team
+                          or docker.io/library/nginx
+                        rule: self.matches('^(localhost|[-a-z0-9]+([.][-a-z0-9]+)+|[-a-z0-9.]+:[0-9]+)(/[a-z0-9][-a-z0-9._]*)*/?$')
                     maxItems: 128
                     type: array
                     x-kubernetes-list-type: set
@@ -114,6 +125,7 @@ spec:
                       may always name none.
                     items:
                       maxLength: 253
+                      pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
                       type: string
                     maxItems: 64
                     type: array
@@ -134,6 +146,7 @@ spec:
                       may have, by name or by the cluster's default.
                     items:
                       maxLength: 253
+                      pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
                       type: string
                     maxItems: 64
                     type: array
@@ -273,7 +286,7 @@ spec:
                         key:
                           description: Key is the taint's key.
                           maxLength: 317
-                          minLength: 1
+                          pattern: ^([a-z0-9]([-a-z0-9.]*[a-z0-9])?/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?$
                           type: string
                         operator:
                           description: Operator is Equal, the default, or Exists for
@@ -285,6 +298,7 @@ spec:
                         value:
                           description: Value is the taint's value.
                           maxLength: 63
+                          pattern: ^([A-Za-z0-9]([-A-Za-z0-9_.]*[A-Za-z0-9])?)?$
                           type: string
                       required:
                       - key
