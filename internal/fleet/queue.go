@@ -14,6 +14,8 @@ import (
 const (
 	bulkPriority   = 0
 	promptPriority = 1
+	// briefDelay tells a delay that gathers changes from one that is a timer.
+	briefDelay = 3 * time.Second
 )
 
 // Tick is a moment in the order in which tasks were asked for, across the fleet.
@@ -60,6 +62,18 @@ func (m *Member) Settled() bool {
 	return len(m.queue.states) == 0
 }
 
+// Idle reports whether no task is running, waiting or about to be due. Failing ones do not count.
+func (m *Member) Idle() bool {
+	m.queue.mu.Lock()
+	defer m.queue.mu.Unlock()
+	for _, state := range m.queue.states {
+		if state.err == nil {
+			return false
+		}
+	}
+	return time.Now().After(m.queue.dueSoon) && m.queue.order.Len() == 0
+}
+
 // queue is a work queue that also knows how far each task has come.
 type queue struct {
 	order priorityqueue.PriorityQueue[Task]
@@ -68,6 +82,8 @@ type queue struct {
 	mu sync.Mutex
 	// states has no entry for a task that is settled.
 	states map[Task]*taskState
+	// dueSoon is when the last of the briefly delayed tasks is due.
+	dueSoon time.Time
 }
 
 type taskState struct {
@@ -116,9 +132,15 @@ func (q *queue) add(priority int, tasks ...Task) {
 }
 
 func (q *queue) addAfter(delay time.Duration, task Task) {
-	if !q.order.ShuttingDown() {
-		q.order.AddAfter(task, delay)
+	if q.order.ShuttingDown() {
+		return
 	}
+	q.mu.Lock()
+	if due := time.Now().Add(delay); delay <= briefDelay && due.After(q.dueSoon) {
+		q.dueSoon = due
+	}
+	q.mu.Unlock()
+	q.order.AddAfter(task, delay)
 }
 
 func (q *queue) next() (Task, bool) {

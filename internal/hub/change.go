@@ -2,7 +2,6 @@ package hub
 
 import (
 	"reflect"
-	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -29,7 +28,6 @@ type touched struct {
 func (h *Hub) Change(call func(*Change)) {
 	h.mu.Lock()
 	defer h.mu.Unlock()
-	h.tree.Advance(time.Now())
 	change := &Change{Tree: h.tree, hub: h}
 	call(change)
 	for _, object := range change.touched {

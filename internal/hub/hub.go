@@ -7,12 +7,13 @@ package hub
 import (
 	"context"
 	"reflect"
+	"slices"
 	"sync"
-	"time"
 
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/manager"
 
+	"banyan.dev/banyan/api/v1alpha1"
 	"banyan.dev/banyan/internal/desired"
 	"banyan.dev/banyan/internal/fleet"
 	"banyan.dev/banyan/internal/tree"
@@ -45,7 +46,7 @@ type Hub struct {
 
 // New returns a hub with an empty tree, which the manager fills when it starts.
 func New(mgr manager.Manager, direct client.WithWatch, door *webhook.Server) (*Hub, error) {
-	h := &Hub{Manager: mgr, Client: direct, Webhook: door, kinds: map[reflect.Type]*kind{}, tree: tree.New(time.Now())}
+	h := &Hub{Manager: mgr, Client: direct, Webhook: door, kinds: map[reflect.Type]*kind{}, tree: tree.NewLive()}
 	h.Fleet = fleet.New(observer{h})
 	return h, mgr.Add(manager.RunnableFunc(h.run))
 }
@@ -59,6 +60,19 @@ func Read[T any](h *Hub, read func(*tree.Tree) T) T {
 
 // Go runs a function from when the tree is whole until the manager stops. Its error stops the manager.
 func (h *Hub) Go(run func(context.Context) error) { h.workers = append(h.workers, run) }
+
+// Idle reports whether the manager has nothing to do at this instant, but to retry what fails.
+func (h *Hub) Idle() bool {
+	for _, k := range h.kinds {
+		if k.status != nil && (k.status.queue.Len() > 0 || k.status.busy.Load() > 0) {
+			return false
+		}
+	}
+	return !slices.ContainsFunc(Read(h, (*tree.Tree).Clusters), func(cluster *v1alpha1.Cluster) bool {
+		member, health := h.Fleet.Member(cluster.Name)
+		return health.Connecting() || (health.Connected() && !member.Idle())
+	})
+}
 
 // Scope says what the tasks of one kind are named after, and so which changes cause them.
 type Scope int

@@ -7,6 +7,7 @@ import (
 	"reflect"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	apiequality "k8s.io/apimachinery/pkg/api/equality"
@@ -44,6 +45,7 @@ type reconciler struct {
 	kind  *kind
 	steps []func(context.Context, *Pass, client.Object) error
 	queue workqueue.TypedRateLimitingInterface[client.ObjectKey]
+	busy  atomic.Int32
 
 	mu      sync.Mutex
 	touches map[client.ObjectKey]touch
@@ -70,6 +72,7 @@ func (r *reconciler) run(ctx context.Context) error {
 	for range statusWorkers {
 		workers.Go(func() {
 			for key, done := r.queue.Get(); !done; key, done = r.queue.Get() {
+				r.busy.Add(1)
 				// After a conflict, the change that caused it is on its way and brings another pass.
 				if err := r.reconcile(ctx, key); err == nil || apierrors.IsConflict(err) || ctx.Err() != nil {
 					r.queue.Forget(key)
@@ -78,6 +81,7 @@ func (r *reconciler) run(ctx context.Context) error {
 					r.queue.AddRateLimited(key)
 				}
 				r.queue.Done(key)
+				r.busy.Add(-1)
 			}
 		})
 	}

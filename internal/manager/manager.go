@@ -149,6 +149,7 @@ func trim(cached any) (any, error) {
 // setupWebhook registers the webhook before any tenant is given access to what it guards.
 func setupWebhook(h *hub.Hub) {
 	h.Go(h.Webhook.Run)
+	h.Webhook.ReportIdle(h.Idle)
 	h.Fleet.Generates(fleet.Kind{Object: &admissionv1.ValidatingWebhookConfiguration{}})
 	register := h.Compiler(func(_ *tree.Tree, _ *v1alpha1.Cluster, member *fleet.Member, _ string) []client.Object {
 		if !member.IsHub() {

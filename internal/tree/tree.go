@@ -20,7 +20,7 @@ import (
 // Tree holds the hub's objects. It shares them with its callers, who must not change them.
 // It is safe for many readers or one writer.
 type Tree struct {
-	now     time.Time
+	clock   func() time.Time
 	objects map[shelf]map[string]metav1.Object
 
 	children     index[string]
@@ -37,7 +37,7 @@ type shelf struct {
 // New returns a tree of these objects, as it stands at the given time.
 func New(now time.Time, objects ...metav1.Object) *Tree {
 	t := &Tree{
-		now:          now,
+		clock:        func() time.Time { return now },
 		objects:      map[shelf]map[string]metav1.Object{},
 		children:     index[string]{},
 		spacesByName: index[*v1alpha1.Space]{},
@@ -49,11 +49,15 @@ func New(now time.Time, objects ...metav1.Object) *Tree {
 	return t
 }
 
-// Now is the time against which Grants and Spaces expire.
-func (t *Tree) Now() time.Time { return t.now }
+// NewLive returns an empty tree whose time is always the present.
+func NewLive() *Tree {
+	t := New(time.Time{})
+	t.clock = time.Now
+	return t
+}
 
-// Advance moves the tree's clock forward.
-func (t *Tree) Advance(now time.Time) { t.now = now }
+// Now is the time against which Grants and Spaces expire.
+func (t *Tree) Now() time.Time { return t.clock() }
 
 // Put adds an object, or replaces the one of its kind and name.
 func (t *Tree) Put(object metav1.Object) {

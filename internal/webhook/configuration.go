@@ -17,7 +17,8 @@ import (
 	"banyan.dev/banyan/internal/policy"
 )
 
-const configurationName = "banyan-tenancy"
+// ConfigurationName names the ValidatingWebhookConfiguration on the hub.
+const ConfigurationName = "banyan-tenancy"
 
 // Configuration registers the server for the kinds that have a validator. It fails closed.
 func (s *Server) Configuration() *admissionv1.ValidatingWebhookConfiguration {
@@ -31,7 +32,7 @@ func (s *Server) Configuration() *admissionv1.ValidatingWebhookConfiguration {
 		})
 	}
 	return &admissionv1.ValidatingWebhookConfiguration{
-		ObjectMeta: metav1.ObjectMeta{Name: configurationName},
+		ObjectMeta: metav1.ObjectMeta{Name: ConfigurationName},
 		Webhooks: []admissionv1.ValidatingWebhook{{
 			Name:                    "tenancy.banyan.dev",
 			ClientConfig:            admissionv1.WebhookClientConfig{URL: ptr.To(s.URL(validatePath)), CABundle: s.CertificateAuthority()},
@@ -63,7 +64,7 @@ func exemptions() []admissionv1.MatchCondition {
 // registeredPort returns the port that the hub calls, or "0" if it calls none.
 func registeredPort(ctx context.Context, hub client.Client) (string, error) {
 	var configuration admissionv1.ValidatingWebhookConfiguration
-	if err := hub.Get(ctx, client.ObjectKey{Name: configurationName}, &configuration); client.IgnoreNotFound(err) != nil {
+	if err := hub.Get(ctx, client.ObjectKey{Name: ConfigurationName}, &configuration); client.IgnoreNotFound(err) != nil {
 		return "", err
 	}
 	for _, webhook := range configuration.Webhooks {

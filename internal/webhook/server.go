@@ -88,6 +88,18 @@ func (s *Server) Handle(name string, handler http.Handler) {
 	s.mux.Handle("POST "+s.path(name), handler)
 }
 
+// IdlePath answers a GET with 200 while the manager has nothing to do, and otherwise with 503.
+const IdlePath = "/idle"
+
+// ReportIdle serves IdlePath.
+func (s *Server) ReportIdle(idle func() bool) {
+	s.mux.HandleFunc("GET "+IdlePath, func(w http.ResponseWriter, _ *http.Request) {
+		if !idle() {
+			w.WriteHeader(http.StatusServiceUnavailable)
+		}
+	})
+}
+
 // URL is where an API server calls the named handler.
 func (s *Server) URL(name string) string { return "https://" + s.Address() + s.path(name) }
 

@@ -1,0 +1,53 @@
+package fleet
+
+import (
+	"strings"
+	"testing"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+)
+
+func TestMirrorKeepsTheNewestWhateverTheOrder(t *testing.T) {
+	// Each step is what the mirror hears of one object, and at which resource version.
+	tests := []struct {
+		name, steps, want string
+		foreign           int
+	}{
+		{"the echo of a write is no news", "wrote:5 watch:5", "5", 0},
+		{"a lagging watch undoes no write", "wrote:5 wrote:10 watch:5", "10", 0},
+		{"another's change is news", "wrote:5 watch:5 watch:6", "6", 1},
+		{"a late answer revives nothing", "watch:5 gone:6 wrote:5", "", 2},
+		{"an old deletion spares the successor", "watch:5 wrote:7 gone:6", "7", 1},
+		{"a listing wins after a restore", "watch:9 list:3 watch:4", "4", 3},
+	}
+	for _, test := range tests {
+		t.Run(test.name, func(t *testing.T) {
+			foreign := 0
+			mirror := &Mirror[string, string]{
+				Trim:   client.Object.GetResourceVersion,
+				Group:  func(string) string { return "all" },
+				filled: make(chan struct{}),
+				Changed: func(event Event[string]) {
+					if !event.Ours {
+						foreign++
+					}
+				},
+			}
+			mirror.replace(nil, "1")
+			for step := range strings.FieldsSeq(test.steps) {
+				what, version, _ := strings.Cut(step, ":")
+				object := &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: "one", ResourceVersion: version}}
+				if what == "list" {
+					mirror.replace([]any{object}, version)
+				} else {
+					mirror.observe(object, what == "gone", what == "wrote")
+				}
+			}
+			if got := strings.Join(mirror.In("all"), " "); got != test.want || foreign != test.foreign {
+				t.Errorf("holds %q after %d events, want %q after %d", got, foreign, test.want, test.foreign)
+			}
+		})
+	}
+}
