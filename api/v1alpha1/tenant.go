@@ -58,8 +58,10 @@ type TenantSpec struct {
 
 // TenantStatus says where a tenant stands.
 type TenantStatus struct {
-	Status       `json:",inline"`
-	BudgetStatus `json:",inline"`
+	Status        `json:",inline"`
+	BudgetStatus  `json:",inline"`
+	RulesStatus   `json:",inline"`
+	NetworkStatus `json:",inline"`
 
 	// Path is the tenant's ancestry from the root, such as acme/retail/payments.
 	// +optional

@@ -42,7 +42,7 @@ func HomePeople(t *tree.Tree, home *desired.Namespace) []client.Object {
 		holders.add(homeViewerRole, spec.Subjects...)
 		switch {
 		case isFullOwner(spec):
-			holders.add(prefix+v1alpha1.RoleAdmin, spec.Subjects...)
+			holders.add(homeOwnerRole, spec.Subjects...)
 		case spec.Role == v1alpha1.RoleOwner:
 			holders.add(homeStewardRole, spec.Subjects...)
 		case spec.Role == v1alpha1.RoleProvisioner:

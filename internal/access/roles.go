@@ -17,6 +17,7 @@ const (
 
 	homeViewerRole      = prefix + "home-viewer"
 	homeProvisionerRole = prefix + "home-provisioner"
+	homeOwnerRole       = prefix + "home-owner"
 	homeStewardRole     = prefix + "home-steward"
 )
 
@@ -66,6 +67,8 @@ func ClusterRoles(t *tree.Tree, cluster *v1alpha1.Cluster, local LocalRoles) []c
 		}
 	}
 	if cluster.Name == v1alpha1.HubCluster {
+		// A LimitRange binds nobody in a home. It is there to be shared.
+		roles = append(roles, clusterRole(homeOwnerRole, append(builtInRules(t, v1alpha1.RoleAdmin, local), rule("", "limitranges", writing...))...))
 		roles = append(roles, hubRoles()...)
 	}
 	return roles
@@ -114,7 +117,7 @@ func hubRoles() []client.Object {
 }
 
 // homeResources are the kinds in a home that everyone with a Grant may read.
-var homeResources = []string{"grants", "spaces", "guardrails", "namespaceindexes"}
+var homeResources = []string{"grants", "spaces", "guardrails", "namespacenetworks", "namespaceindexes"}
 
 // FoldInto returns a ClusterRole that aggregation adds to view, edit or admin, and so to the roles above that one.
 func FoldInto(role, topic string, rules ...rbacv1.PolicyRule) client.Object {

@@ -12,7 +12,6 @@ import (
 	"banyan.dev/banyan/internal/confine"
 	"banyan.dev/banyan/internal/desired"
 	"banyan.dev/banyan/internal/domain"
-	"banyan.dev/banyan/internal/guardrail"
 	"banyan.dev/banyan/internal/network"
 	"banyan.dev/banyan/internal/podsecurity"
 	"banyan.dev/banyan/internal/share"
@@ -75,7 +74,6 @@ func govern(t *tree.Tree, want *desired.Namespace, roles access.LocalRoles) {
 	budget.Govern(t, want)
 	podsecurity.Govern(t, want)
 	confine.Govern(t, want)
-	guardrail.Govern(t, want)
 	network.Govern(t, want)
 	domain.Govern(t, want)
 	want.People = access.People(t, want, roles)

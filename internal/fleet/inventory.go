@@ -8,6 +8,7 @@ import (
 	"strings"
 	"sync"
 
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/types"
 	utilruntime "k8s.io/apimachinery/pkg/util/runtime"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -114,6 +115,11 @@ func digestOf(object client.Object) digest {
 		if field := content.FieldByName(name); field.IsValid() {
 			field.SetZero()
 		}
+	}
+	if untyped, ok := content.Addr().Interface().(*unstructured.Unstructured); ok {
+		untyped.Object = maps.Clone(untyped.Object)
+		delete(untyped.Object, "metadata")
+		delete(untyped.Object, "status")
 	}
 	annotations := map[string]string{}
 	for key, value := range object.GetAnnotations() {

@@ -11,6 +11,7 @@ import (
 	admissionv1 "k8s.io/api/admissionregistration/v1"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/meta"
+	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/leaderelection/resourcelock"
 	"k8s.io/utils/ptr"
@@ -123,9 +124,17 @@ func newManager(config *rest.Config, address string) (ctrlmanager.Manager, error
 	if err != nil {
 		return nil, err
 	}
+	stored, err := labels.Parse("!" + v1alpha1.GeneratedLabel)
+	if err != nil {
+		return nil, err
+	}
+	caching := cache.Options{
+		DefaultTransform: trim,
+		ByObject:         map[client.Object]cache.ByObject{&admissionv1.ValidatingAdmissionPolicy{}: {Label: stored}},
+	}
 	return ctrlmanager.New(config, ctrlmanager.Options{
 		Scheme:                              scheme.Scheme,
-		Cache:                               cache.Options{DefaultTransform: trim},
+		Cache:                               caching,
 		Metrics:                             server.Options{BindAddress: "0"},
 		LeaderElection:                      true,
 		LeaderElectionID:                    v1alpha1.ManagerServiceAccount,

@@ -62,7 +62,7 @@ func (t *team) bare(ctx context.Context) (string, error) {
 }
 
 func (t *team) banyan(ctx context.Context) (string, error) {
-	namespace := h.Namespace(t.tenant, "banyan")
+	namespace := h.Namespace(t.tenant, "tenants")
 	return namespace.Name, t.owner.In(t.East).Create(ctx, namespace)
 }
 
@@ -121,14 +121,15 @@ func BenchmarkNamespaceUntilUsable(b *testing.B) {
 	one := func(create func(context.Context) (string, error)) func() time.Duration {
 		return func() time.Duration {
 			var name string
-			defer func() { t.calm(name) }()
-			return h.Timed(func() {
+			took := h.Timed(func() {
 				var err error
 				name, err = create(b.Context())
 				h.Must(b, err)
 				t.await(1)
 				t.use(name)
 			})
+			t.calm(name)
+			return took
 		}
 	}
 	h.Compare(b, one(t.bare), one(t.banyan))
@@ -139,8 +140,10 @@ func BenchmarkNamespaceBurst(b *testing.B) {
 	many := func(create func(context.Context) (string, error)) func() time.Duration {
 		return func() time.Duration {
 			var names []string
-			defer func() { t.calm(names[burstSize-1]); t.Settle(b) }()
-			return h.Timed(func() { names = t.burst(create) })
+			took := h.Timed(func() { names = t.burst(create) })
+			t.calm(names[burstSize-1])
+			t.Settle(b)
+			return took
 		}
 	}
 	h.Compare(b, many(t.bare), many(t.banyan))
