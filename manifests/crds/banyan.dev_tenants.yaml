@@ -305,8 +305,8 @@ spec:
                       type: object
                       x-kubernetes-validations:
                       - message: the operator Exists takes no value
-                        rule: self.?operator.orValue('') != 'Exists' || self.?value.orValue('')
-                          == ''
+                        rule: self.?operator.orValue(”) != 'Exists' || self.?value.orValue(”)
+                          == ”
                     maxItems: 32
                     type: array
                     x-kubernetes-list-type: atomic
@@ -384,10 +384,104 @@ spec:
                 x-kubernetes-list-map-keys:
                 - type
                 x-kubernetes-list-type: map
+              domains:
+                description: Domains are those that the tenant's hosts must lie in.
+                  It is absent if there is no bound.
+                items:
+                  type: string
+                type: array
+                x-kubernetes-list-type: atomic
+              guardrails:
+                description: Guardrails are those of the tenant and its ancestors
+                  that are in force, from the root down.
+                items:
+                  description: GuardrailInForce is a short form of a Guardrail.
+                  properties:
+                    action:
+                      description: Action is Deny, Warn or Audit.
+                      enum:
+                      - Deny
+                      - Warn
+                      - Audit
+                      type: string
+                    from:
+                      description: From is the tenant in whose home the Guardrail
+                        is.
+                      type: string
+                    name:
+                      description: Name is the Guardrail's name.
+                      type: string
+                    only:
+                      description: Only says which clusters, namespaces and objects
+                        it is narrowed to.
+                      type: string
+                    params:
+                      description: Params are the start of its params, in JSON.
+                      type: string
+                    policy:
+                      description: Policy is the policy that it binds.
+                      type: string
+                  required:
+                  - action
+                  - from
+                  - name
+                  - policy
+                  type: object
+                type: array
+                x-kubernetes-list-type: atomic
+              network:
+                description: Network is the isolation in force. It is absent for the
+                  default.
+                properties:
+                  allowFrom:
+                    description: AllowFrom is who else is let in.
+                    items:
+                      description: Peer is a tenant's subtree, such as billing, or
+                        one namespace of it, such as billing/invoices.
+                      maxLength: 120
+                      pattern: ^[a-z0-9]([-a-z0-9]{0,54}[a-z0-9])?(/[a-z0-9]([-a-z0-9]{0,61}[a-z0-9])?)?$
+                      type: string
+                    type: array
+                    x-kubernetes-list-type: atomic
+                  isolation:
+                    description: Isolation is absent for Tenant.
+                    type: string
+                type: object
               path:
                 description: Path is the tenant's ancestry from the root, such as
                   acme/retail/payments.
                 type: string
+              rules:
+                description: Rules are the placement and allow-lists in force, after
+                  those of all ancestors.
+                items:
+                  description: RuleInForce is one field of TenantRules as it holds
+                    for a tenant.
+                  properties:
+                    field:
+                      description: Field is the rule's place in a Tenant's spec, such
+                        as allow.registries.
+                      type: string
+                    from:
+                      description: From are the tenants that set the field, from the
+                        root down.
+                      items:
+                        type: string
+                      type: array
+                      x-kubernetes-list-type: atomic
+                    values:
+                      description: Values are what is left of the ancestors' lists.
+                        A list with none allows nothing.
+                      items:
+                        type: string
+                      type: array
+                      x-kubernetes-list-type: atomic
+                  required:
+                  - field
+                  - from
+                  type: object
+                type: array
+                x-kubernetes-list-type: atomic
             type: object
         type: object
         x-kubernetes-validations:
