@@ -219,6 +219,14 @@ spec:
                 maxItems: 64
                 type: array
                 x-kubernetes-list-type: set
+              namespaceLabels:
+                additionalProperties:
+                  type: string
+                description: |-
+                  NamespaceLabels are put on every namespace of the subtree, where tenants cannot change them. A key that an
+                  ancestor sets keeps the ancestor's value. Keys of Banyan, Kubernetes and OpenShift are refused.
+                maxProperties: 32
+                type: object
               network:
                 description: Network says who reaches the subtree's pods.
                 properties:
