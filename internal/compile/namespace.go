@@ -13,7 +13,6 @@ import (
 	"banyan.dev/banyan/internal/desired"
 	"banyan.dev/banyan/internal/domain"
 	"banyan.dev/banyan/internal/network"
-	"banyan.dev/banyan/internal/podsecurity"
 	"banyan.dev/banyan/internal/share"
 	"banyan.dev/banyan/internal/space"
 	"banyan.dev/banyan/internal/tree"
@@ -72,7 +71,6 @@ func govern(t *tree.Tree, want *desired.Namespace, roles access.LocalRoles) {
 	}
 	share.Govern(t, want)
 	budget.Govern(t, want)
-	podsecurity.Govern(t, want)
 	confine.Govern(t, want)
 	network.Govern(t, want)
 	domain.Govern(t, want)
