@@ -1,6 +1,6 @@
 version: "2"
 run:
-  build-tags: [gateway, samples]
+  build-tags: [gateway, kubectl, samples]
 linters:
   default: standard
   enable:
