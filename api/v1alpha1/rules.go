@@ -31,7 +31,7 @@ type Nodes struct {
 }
 
 // Toleration lets pods onto nodes with a taint.
-// +kubebuilder:validation:XValidation:rule=`self.?operator.orValue(”) != 'Exists' || self.?value.orValue(”) == ”`,message="the operator Exists takes no value"
+// +kubebuilder:validation:XValidation:rule=`self.?operator.orValue("") != "Exists" || self.?value.orValue("") == ""`,message="the operator Exists takes no value"
 type Toleration struct {
 	// Key is the taint's key.
 	// +kubebuilder:validation:MaxLength=317

@@ -66,6 +66,10 @@ type TenantStatus struct {
 	// Path is the tenant's ancestry from the root, such as acme/retail/payments.
 	// +optional
 	Path string `json:"path,omitempty"`
+	// Clusters are the clusters that the tenant may use.
+	// +listType=set
+	// +optional
+	Clusters []string `json:"clusters,omitempty"`
 }
 
 // CommonStatus implements Reporter.

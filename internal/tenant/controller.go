@@ -65,12 +65,13 @@ func (c controller) reconcile(ctx context.Context, pass *hub.Pass, tenant *v1alp
 	}
 
 	var path tree.Path
-	var clusters []string
+	var clusters, usable []string
 	detached := hub.Read(c.hub, func(t *tree.Tree) (detached *tree.Detached) {
 		clusters = t.ClusterNames(func(cluster *v1alpha1.Cluster) bool {
 			return cluster.Name == v1alpha1.HubCluster || t.Reaches(tenant.Name, cluster) || c.hasNamespaces(tenant.Name, cluster.Name)
 		})
 		path, detached = t.Trace(tenant.Name)
+		usable = t.ClusterNames(path.MayUse)
 		return detached
 	})
 	var verdict hub.Verdict
@@ -80,7 +81,7 @@ func (c controller) reconcile(ctx context.Context, pass *hub.Pass, tenant *v1alp
 		verdict = pass.SubtreeProgress(clusters, tenant.Name)
 	}
 	if pass.SetReady(tenant, verdict) {
-		tenant.Status.Path = path.String()
+		tenant.Status.Path, tenant.Status.Clusters = path.String(), usable
 	}
 	return nil
 }
