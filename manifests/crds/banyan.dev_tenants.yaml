@@ -313,8 +313,8 @@ spec:
                       type: object
                       x-kubernetes-validations:
                       - message: the operator Exists takes no value
-                        rule: self.?operator.orValue(”) != 'Exists' || self.?value.orValue(”)
-                          == ”
+                        rule: self.?operator.orValue("") != "Exists" || self.?value.orValue("")
+                          == ""
                     maxItems: 32
                     type: array
                     x-kubernetes-list-type: atomic
@@ -331,6 +331,12 @@ spec:
             description: Status says where the tenant stands and whether it is in
               force.
             properties:
+              clusters:
+                description: Clusters are the clusters that the tenant may use.
+                items:
+                  type: string
+                type: array
+                x-kubernetes-list-type: set
               conditions:
                 description: Conditions holds Ready, which is true when the object
                   is in force in every cluster that it concerns.
