@@ -83,8 +83,7 @@ func run(ctx context.Context, options sandbox.Options, out io.Writer) (err error
 		printTour(out)
 	}
 	fmt.Fprintf(out, "\nCtrl-C stops everything. State and logs stay in %s.\n", running.Dir())
-	<-ctx.Done()
-	return nil
+	return running.Supervise(ctx)
 }
 
 func printTour(out io.Writer) {

@@ -9,6 +9,8 @@ import (
 	rbacv1 "k8s.io/api/rbac/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/sets"
+	"k8s.io/apiserver/pkg/authentication/serviceaccount"
+	"k8s.io/apiserver/pkg/authentication/user"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"banyan.dev/banyan/api/v1alpha1"
@@ -75,6 +77,11 @@ func (h holders) add(role string, subjects ...v1alpha1.Subject) {
 			h.byRole[role] = sets.New[rbacv1.Subject]()
 		}
 		h.byRole[role].Insert(bound)
+		// An admission policy that asks about a ServiceAccount leaves this group out of the question.
+		if subject.Kind == v1alpha1.GroupKind && subject.Name == user.AllAuthenticated {
+			bound.Name = serviceaccount.AllServiceAccountsGroup
+			h.byRole[role].Insert(bound)
+		}
 	}
 }
 

@@ -36,6 +36,7 @@ type Hub struct {
 	onNamespace []func(member *fleet.Member, before, after *tree.Namespace)
 	onOutcome   []func(*fleet.Member, fleet.Task)
 	limiters    []Limiter
+	busy        []func() bool
 	workers     []func(context.Context) error
 
 	mu   sync.RWMutex
@@ -61,8 +62,14 @@ func Read[T any](h *Hub, read func(*tree.Tree) T) T {
 // Go runs a function from when the tree is whole until the manager stops. Its error stops the manager.
 func (h *Hub) Go(run func(context.Context) error) { h.workers = append(h.workers, run) }
 
+// IdleUnless adds work of a concern's own to what Idle goes by. No lock is held.
+func (h *Hub) IdleUnless(busy func() bool) { h.busy = append(h.busy, busy) }
+
 // Idle reports whether the manager has nothing to do at this instant, but to retry what fails.
 func (h *Hub) Idle() bool {
+	if slices.ContainsFunc(h.busy, func(busy func() bool) bool { return busy() }) {
+		return false
+	}
 	for _, k := range h.kinds {
 		if k.status != nil && (k.status.queue.Len() > 0 || k.status.busy.Load() > 0) {
 			return false

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"os"
+	"time"
 
 	"k8s.io/client-go/tools/clientcmd"
 	"sigs.k8s.io/controller-runtime/pkg/manager/signals"
@@ -11,6 +12,8 @@ import (
 	"banyan.dev/banyan/internal/manager"
 	"banyan.dev/banyan/internal/sandbox/child"
 )
+
+const restartDelay = 2 * time.Second
 
 // ServeManager runs the manager and exits, if a sandbox started this process to be one. Otherwise it returns.
 func ServeManager() {
@@ -45,6 +48,23 @@ func (s *Sandbox) StartManager() error {
 		return err
 	}
 	return writeFile(s.managerPIDFile(), fmt.Appendln(nil, s.Manager.PID()))
+}
+
+// Supervise returns when ctx ends. Until then it starts the manager again whenever that gives up, as it does
+// when the hub is away for long. One that somebody killed stays dead, so that an outage can be tried.
+func (s *Sandbox) Supervise(ctx context.Context) error {
+	for s.Manager != nil && s.Manager.Failed(ctx) {
+		select {
+		case <-ctx.Done():
+			return nil
+		case <-time.After(restartDelay):
+		}
+		if err := s.StartManager(); err != nil {
+			return err
+		}
+	}
+	<-ctx.Done()
+	return nil
 }
 
 func (s *Sandbox) managerPIDFile() string { return s.folder.file("manager.pid") }

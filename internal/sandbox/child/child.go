@@ -2,6 +2,7 @@
 package child
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"io"
@@ -86,6 +87,16 @@ func (p *Process) Err() error {
 		return fmt.Errorf("%s has exited (%s); see %s", p.Role, p.command.ProcessState, p.Log)
 	default:
 		return nil
+	}
+}
+
+// Failed waits until the process has ended or ctx has, and reports whether it gave up by itself.
+func (p *Process) Failed(ctx context.Context) bool {
+	select {
+	case <-p.exited:
+		return p.command.ProcessState.ExitCode() > 0
+	case <-ctx.Done():
+		return false
 	}
 }
 
