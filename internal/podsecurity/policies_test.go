@@ -1,10 +1,13 @@
 package podsecurity
 
 import (
+	"fmt"
+	"strings"
 	"testing"
-	"time"
 
+	securityv1 "github.com/openshift/api/security/v1"
 	admissionv1 "k8s.io/api/admissionregistration/v1"
+	corev1 "k8s.io/api/core/v1"
 	plugincel "k8s.io/apiserver/pkg/admission/plugin/cel"
 	"k8s.io/apiserver/pkg/admission/plugin/policy/mutating/patch"
 	"k8s.io/apiserver/pkg/admission/plugin/policy/validating"
@@ -12,7 +15,6 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"banyan.dev/banyan/internal/fleet"
-	"banyan.dev/banyan/internal/tree"
 )
 
 // mustCompile compiles policies as the oldest supported API server does a new one.
@@ -62,6 +64,44 @@ func mustCompile(t *testing.T, objects []client.Object) {
 }
 
 func TestPoliciesCompile(t *testing.T) {
-	sccs, _ := InForce(tree.New(time.Time{}))
-	mustCompile(t, append(Policies(sccs, "hub"), SocketWarning("hub", []string{"cri-o"})...))
+	shipped, _ := inForce()
+	mustCompile(t, append(Policies(shipped, "hub"), SocketWarning("hub", []string{"cri-o"})...))
+	forNobody, _ := inForce(builtIn(restrictedV2, ""), builtIn(nonrootV2, ""))
+	mustCompile(t, Policies(forNobody, "hub"))
+}
+
+// Whatever Check lets by must not keep the policies from being stored, which would keep a cluster from connecting.
+func TestLargestSCCsWithAwkwardTextStillCompile(t *testing.T) {
+	const awkward = "\"'\\$%s{}\n\u00e9\U0001F333"
+	grow := func(s *SCC, text *string) {
+		for step := 4096; step > 0; step /= 2 {
+			before := *text
+			if *text += strings.Repeat("x", step); Check(s) != nil {
+				*text = before
+			}
+		}
+	}
+	var stored []*SCC
+	for i, s := range append(BuiltIn(), make([]*SCC, MaxCustom)...) {
+		if s == nil {
+			s = builtIn(fmt.Sprintf("%0253d", i), "")
+		}
+		s.Users, s.AllowedCapabilities = []string{awkward}, []corev1.Capability{awkward}
+		s.AllowedFlexVolumes = []securityv1.AllowedFlexVolume{{Driver: awkward}}
+		grow(s, &s.Users[0])
+		grow(s, &s.AllowedFlexVolumes[0].Driver)
+		stored = append(stored, s)
+	}
+	sccs, leftOut := inForce(stored...)
+	if len(leftOut) > 0 {
+		t.Fatal(leftOut)
+	}
+	objects := Policies(sccs, "hub")
+	mustCompile(t, objects)
+	const etcdLimit = 1536 << 10
+	for _, object := range objects {
+		if size := object.(interface{ Size() int }).Size(); size > etcdLimit {
+			t.Errorf("%T %s takes %d bytes", object, object.GetName(), size)
+		}
+	}
 }

@@ -1,4 +1,4 @@
-# Written by hand. It requires no field, because manifests in use leave many out.
+# Written by hand. It requires no field and takes null for many, because manifests in use leave them out or empty.
 apiVersion: apiextensions.k8s.io/v1
 kind: CustomResourceDefinition
 metadata:
@@ -36,16 +36,19 @@ spec:
             priority:
               description: Of those that fit a pod and may be used, the highest priority wins, then the most restrictive.
               type: integer
+              nullable: true
               format: int32
               minimum: 0
               maximum: 2147483647
             users:
               description: Users who may use it. A ServiceAccount counts on the hub, or in the clusters that the annotation banyan.dev/service-account-clusters lists.
               type: array
+              nullable: true
               items: {type: string}
             groups:
               description: Groups that may use it.
               type: array
+              nullable: true
               items: {type: string}
             allowPrivilegedContainer: {description: Allows privileged containers., type: boolean}
             allowHostNetwork: {description: Allows hostNetwork., type: boolean}
@@ -53,29 +56,34 @@ spec:
             allowHostPID: {description: Allows hostPID., type: boolean}
             allowHostIPC: {description: Allows hostIPC., type: boolean}
             allowHostDirVolumePlugin: {description: Allows hostPath volumes whatever the list of volumes says., type: boolean}
-            allowPrivilegeEscalation: {description: Allows a process to gain privileges. True if omitted., type: boolean}
-            defaultAllowPrivilegeEscalation: {description: What a container gets that does not say., type: boolean}
+            allowPrivilegeEscalation: {description: Allows a process to gain privileges. True if omitted., type: boolean, nullable: true}
+            defaultAllowPrivilegeEscalation: {description: What a container gets that does not say., type: boolean, nullable: true}
             readOnlyRootFilesystem: {description: Requires a read-only root file system., type: boolean}
             userNamespaceLevel: {description: AllowHostLevel (the default) or RequirePodLevel., type: string}
             allowedCapabilities:
               description: Capabilities that a container may add, or "*".
               type: array
+              nullable: true
               items: {type: string}
             defaultAddCapabilities:
               description: Capabilities that a container gets unless it drops them.
               type: array
+              nullable: true
               items: {type: string}
             requiredDropCapabilities:
               description: Capabilities that are dropped from every container.
               type: array
+              nullable: true
               items: {type: string}
             volumes:
               description: Allowed types of volume, "*" or "none". All if omitted.
               type: array
+              nullable: true
               items: {type: string}
             allowedFlexVolumes:
               description: Allowed flexVolume drivers. All if empty.
               type: array
+              nullable: true
               items:
                 type: object
                 properties:
@@ -83,14 +91,17 @@ spec:
             seccompProfiles:
               description: Allowed profiles (runtime/default, unconfined, localhost/FILE or "*"). The first is the default.
               type: array
+              nullable: true
               items: {type: string}
             allowedUnsafeSysctls:
               description: Unsafe sysctls that a pod may set. A final "*" matches the rest of a name.
               type: array
+              nullable: true
               items: {type: string}
             forbiddenSysctls:
               description: Sysctls that no pod may set. A final "*" matches the rest of a name.
               type: array
+              nullable: true
               items: {type: string}
             runAsUser:
               description: The UIDs that containers run as.
@@ -99,7 +110,7 @@ spec:
                 type:
                   description: RunAsAny, MustRunAsNonRoot, MustRunAs (with uid) or MustRunAsRange (the namespace's range, unless one is given).
                   type: string
-                uid: &id {type: integer, format: int64, minimum: 0, maximum: 4294967295}
+                uid: &id {type: integer, nullable: true, format: int64, minimum: 0, maximum: 4294967295}
                 uidRangeMin: *id
                 uidRangeMax: *id
             seLinuxContext:
@@ -125,6 +136,7 @@ spec:
                   type: string
                 ranges:
                   type: array
+                  nullable: true
                   items:
                     type: object
                     properties: {min: *id, max: *id}

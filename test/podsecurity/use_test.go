@@ -68,6 +68,7 @@ func TestGrantGivesAnSCCToASubtreeAlone(t *testing.T) {
 	h.Must(t, h.Edit(t.Context(), m.fleet.Hub.Client, m.tenant, func() { m.tenant.Spec.Parent = parent.Name }))
 
 	m.admits("anyuid", uid(0))
+	h.Must(t, m.warns(m.deployment(uid(0))))
 	other.refuses(uid(0), "anyuid")
 }
 
