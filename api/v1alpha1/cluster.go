@@ -102,6 +102,13 @@ type ClusterStatus struct {
 	// Server is the API server's URL.
 	// +optional
 	Server string `json:"server,omitempty"`
+	// Revision counts the batches of changes that the hub has made in the cluster.
+	// +optional
+	Revision int64 `json:"revision,omitempty"`
+	// PausedAt is set while the cluster has seen changes that this hub does not know of, as after a restore.
+	// Nothing is written to it until `banyan resume`.
+	// +optional
+	PausedAt string `json:"pausedAt,omitempty"`
 }
 
 // CommonStatus implements Reporter.

@@ -28,6 +28,7 @@ const (
 
 	ReasonKubeconfigInvalid  = "KubeconfigInvalid"
 	ReasonUnsupportedVersion = "UnsupportedVersion"
+	ReasonPaused             = "Paused"
 	ReasonDuplicateCluster   = "DuplicateCluster"
 )
 

@@ -58,6 +58,8 @@ const (
 	CreatorGroupsAnnotation = "banyan.dev/creator-groups"
 	// ForceAnnotation, set to "true", lets a platform admin's requests for that object skip the webhook.
 	ForceAnnotation = "banyan.dev/force"
+	// ResumeAnnotation, set to a paused Cluster's status.pausedAt, lets the hub take it over.
+	ResumeAnnotation = "banyan.dev/resume"
 	// Finalizer holds a deleted object until the manager has done what its deletion asks for.
 	Finalizer = "banyan.dev/cleanup"
 )

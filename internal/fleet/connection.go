@@ -106,6 +106,11 @@ func (f *Fleet) session(ctx context.Context, cluster string, l *link) (reason st
 	member := newMember(ctx, f, cluster, identity, config, direct)
 	go func() { cancel(member.heartbeat(ctx)) }()
 
+	if pause, err := f.gate(ctx, member); err != nil {
+		return v1alpha1.ReasonClusterUnreachable, err
+	} else if pause != "" {
+		return v1alpha1.ReasonPaused, errors.New(pause)
+	}
 	if err := member.fillCaches(ctx); err != nil {
 		return v1alpha1.ReasonClusterUnreachable, err
 	}

@@ -52,6 +52,8 @@ type Fleet struct {
 	kinds    []Kind
 	handlers map[TaskKind]Handler
 	clock    atomic.Uint64
+	gate     func(context.Context, *Member) (pause string, err error)
+	onWrite  func(*Member, Set)
 
 	mu    sync.RWMutex
 	links map[string]*link
@@ -79,7 +81,11 @@ type Target struct {
 
 // New returns a fleet with no connections.
 func New(observer Observer) *Fleet {
-	return &Fleet{observer: observer, kinds: coreKinds(), handlers: map[TaskKind]Handler{}, links: map[string]*link{}}
+	return &Fleet{
+		observer: observer, kinds: coreKinds(), handlers: map[TaskKind]Handler{}, links: map[string]*link{},
+		gate:    func(context.Context, *Member) (string, error) { return "", nil },
+		onWrite: func(*Member, Set) {},
+	}
 }
 
 // Generates adds a kind that handlers may give to Member.Sync.
@@ -87,6 +93,13 @@ func (f *Fleet) Generates(kind Kind) { f.kinds = append(f.kinds, kind) }
 
 // Handle sets what runs the tasks of one kind.
 func (f *Fleet) Handle(kind TaskKind, handler Handler) { f.handlers[kind] = handler }
+
+// Gate sets a check that each new connection passes before it fills its caches. While it gives a reason to pause,
+// nothing is written to the cluster.
+func (f *Fleet) Gate(gate func(context.Context, *Member) (pause string, err error)) { f.gate = gate }
+
+// OnWrite sets a call for each Sync that has had something to write.
+func (f *Fleet) OnWrite(call func(*Member, Set)) { f.onWrite = call }
 
 // Connect keeps a connection to the cluster until ctx ends, replacing one to another revision of the target.
 func (f *Fleet) Connect(ctx context.Context, cluster string, target Target) {

@@ -72,6 +72,9 @@ func (m *Member) sync(ctx context.Context, set Set, objects []client.Object, kee
 	}
 	// What replaces an object is there before the object goes.
 	err = errors.Join(m.carryOut(ctx, writes[:applied]), m.carryOut(ctx, writes[applied:]))
+	if len(writes) > 0 {
+		m.fleet.onWrite(m, set)
+	}
 	return slices.ContainsFunc(writes, func(w write) bool { return w.inventory.kind.Policy }), err
 }
 

@@ -59,7 +59,8 @@ type installer struct {
 	served sync.Map
 }
 
-func crdMetadata() *metav1.PartialObjectMetadata {
+// CRDMetadata returns an empty object into which to read a CRD's metadata.
+func CRDMetadata() *metav1.PartialObjectMetadata {
 	crd := &metav1.PartialObjectMetadata{}
 	crd.SetGroupVersionKind(crdKind)
 	return crd
@@ -73,7 +74,7 @@ func (i *installer) install(ctx context.Context, member *fleet.Member, _ fleet.T
 		}
 		return err == nil, err
 	}
-	live := crdMetadata()
+	live := CRDMetadata()
 	if err := member.Client.Get(ctx, client.ObjectKeyFromObject(i.crd), live); client.IgnoreNotFound(err) != nil {
 		return err
 	}
@@ -135,7 +136,7 @@ func (i *installer) serve(ctx context.Context, member *fleet.Member, served <-ch
 		return
 	}
 	drift := &fleet.Mirror[struct{}, struct{}]{
-		Object: crdMetadata(),
+		Object: CRDMetadata(),
 		Fields: fields.OneTermEqualSelector("metadata.name", i.crd.GetName()).String(),
 		Trim:   func(client.Object) struct{} { return struct{}{} },
 		// A deleted CRD leaves discovery a moment after it has gone.

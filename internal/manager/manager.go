@@ -33,6 +33,7 @@ import (
 	"banyan.dev/banyan/internal/namespace"
 	"banyan.dev/banyan/internal/network"
 	"banyan.dev/banyan/internal/podsecurity"
+	"banyan.dev/banyan/internal/restore"
 	"banyan.dev/banyan/internal/routing"
 	"banyan.dev/banyan/internal/scheme"
 	"banyan.dev/banyan/internal/share"
@@ -95,6 +96,7 @@ func Run(ctx context.Context, config *rest.Config, options Options) error {
 		return err
 	}
 	cluster.Setup(h, hubConfig, identity.ID)
+	restore.Setup(h)
 	tenant.Setup(h)
 	access.Setup(h)
 	space.Setup(h)

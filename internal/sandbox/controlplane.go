@@ -143,11 +143,11 @@ func (c *Cluster) writeFiles() error {
 	if _, _, err := keyutil.LoadOrGenerateKeyFile(filepath.Join(c.dir, "service-accounts.key")); err != nil {
 		return err
 	}
-	certificate, key, err := c.sandbox.authority.server(c.Name)
+	certificate, key, err := c.sandbox.authority.Server(c.sandbox.authority.NotAfter(), "localhost", loopback)
 	if err != nil {
 		return err
 	}
-	files := map[string][]byte{"ca.crt": c.sandbox.authority.pem, "server.crt": certificate, "server.key": key, "audit-policy.yaml": []byte(auditPolicy)}
+	files := map[string][]byte{"ca.crt": c.sandbox.authority.Certificate, "server.crt": certificate, "server.key": key, "audit-policy.yaml": []byte(auditPolicy)}
 	for _, role := range []string{child.ControllerManager, child.Scheduler} {
 		if files[role+".kubeconfig"], err = c.KubeconfigFor("system:" + role); err != nil {
 			return err

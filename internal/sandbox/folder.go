@@ -9,14 +9,18 @@ import (
 	"net"
 	"os"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"syscall"
+
+	"banyan.dev/banyan/internal/pki"
 )
 
 const (
-	folderFormat = 1
-	stateFile    = "sandbox.json"
-	loopback     = "127.0.0.1"
+	folderFormat  = 1
+	stateFile     = "sandbox.json"
+	authorityFile = "ca.pem"
+	loopback      = "127.0.0.1"
 )
 
 // state is what a folder remembers between runs, beside each cluster's data.
@@ -89,6 +93,21 @@ func (f *folder) close() error { return f.lock.Close() }
 
 func (f *folder) file(name ...string) string {
 	return filepath.Join(append([]string{f.path}, name...)...)
+}
+
+// authority signs the folder's servers and users. All its clusters trust it, so that a user means the same in each.
+func (f *folder) authority() (*pki.Authority, error) {
+	stored, err := os.ReadFile(f.file(authorityFile))
+	if err == nil {
+		return pki.Load(stored, stored)
+	} else if !errors.Is(err, fs.ErrNotExist) {
+		return nil, err
+	}
+	authority, err := pki.New("banyan-sandbox")
+	if err != nil {
+		return nil, err
+	}
+	return authority, writeFile(f.file(authorityFile), slices.Concat(authority.Certificate, authority.Key))
 }
 
 // assignPorts gives each cluster the port that it had if that is free, and otherwise a new one.

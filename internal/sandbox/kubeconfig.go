@@ -40,7 +40,7 @@ func (s *Sandbox) kubeconfigFor(clusters []*Cluster, personas ...Persona) ([]byt
 	config := clientcmdapi.NewConfig()
 	config.CurrentContext = clusters[0].Name
 	for i, persona := range personas {
-		certificate, key, err := s.authority.user(persona.User, persona.Groups...)
+		certificate, key, err := s.authority.User(persona.User, persona.Groups...)
 		if err != nil {
 			return nil, err
 		}
@@ -50,7 +50,7 @@ func (s *Sandbox) kubeconfigFor(clusters []*Cluster, personas ...Persona) ([]byt
 			if i > 0 {
 				name = persona.User + "@" + cluster.Name
 			}
-			config.Clusters[cluster.Name] = &clientcmdapi.Cluster{Server: cluster.server(), CertificateAuthorityData: s.authority.pem}
+			config.Clusters[cluster.Name] = &clientcmdapi.Cluster{Server: cluster.server(), CertificateAuthorityData: s.authority.Certificate}
 			config.Contexts[name] = &clientcmdapi.Context{Cluster: cluster.Name, AuthInfo: persona.User}
 		}
 	}

@@ -21,6 +21,7 @@ import (
 
 	"banyan.dev/banyan/api/v1alpha1"
 	"banyan.dev/banyan/internal/cluster"
+	"banyan.dev/banyan/internal/pki"
 	"banyan.dev/banyan/internal/sandbox/child"
 	"banyan.dev/banyan/manifests"
 )
@@ -52,7 +53,7 @@ type Sandbox struct {
 
 	options   Options
 	folder    *folder
-	authority *authority
+	authority *pki.Authority
 }
 
 // Start returns when the fleet is ready. If it fails, nothing is left running.
@@ -83,7 +84,7 @@ func (s *Sandbox) start(ctx context.Context) (err error) {
 	if err := s.folder.assignPorts(ctx, names); err != nil {
 		return err
 	}
-	if s.authority, err = loadAuthority(s.folder.file("ca.pem")); err != nil {
+	if s.authority, err = s.folder.authority(); err != nil {
 		return err
 	}
 	for _, name := range names {

@@ -35,7 +35,7 @@ func (s *Server) Configuration() *admissionv1.ValidatingWebhookConfiguration {
 		ObjectMeta: metav1.ObjectMeta{Name: ConfigurationName},
 		Webhooks: []admissionv1.ValidatingWebhook{{
 			Name:                    "tenancy.banyan.dev",
-			ClientConfig:            admissionv1.WebhookClientConfig{URL: ptr.To(s.URL(validatePath)), CABundle: s.CertificateAuthority()},
+			ClientConfig:            s.FromHub(validatePath),
 			Rules:                   rules,
 			MatchConditions:         exemptions(),
 			FailurePolicy:           ptr.To(admissionv1.Fail),
@@ -46,6 +46,17 @@ func (s *Server) Configuration() *admissionv1.ValidatingWebhookConfiguration {
 			TimeoutSeconds:          ptr.To[int32](20),
 			AdmissionReviewVersions: []string{"v1"},
 		}},
+	}
+}
+
+// FromHub says how the hub's API server calls the named handler.
+func (s *Server) FromHub(name string) admissionv1.WebhookClientConfig {
+	if s.service == "" {
+		return admissionv1.WebhookClientConfig{URL: ptr.To(s.URL(name)), CABundle: s.CertificateAuthority()}
+	}
+	return admissionv1.WebhookClientConfig{
+		Service:  &admissionv1.ServiceReference{Namespace: v1alpha1.SystemNamespace, Name: s.service, Path: ptr.To(s.path(name)), Port: ptr.To[int32](443)},
+		CABundle: s.CertificateAuthority(),
 	}
 }
 

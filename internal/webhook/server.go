@@ -10,12 +10,15 @@ import (
 	"fmt"
 	"net"
 	"net/http"
+	"slices"
 	"time"
 
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/log"
 	"sigs.k8s.io/controller-runtime/pkg/webhook/admission"
 
+	"banyan.dev/banyan/api/v1alpha1"
+	"banyan.dev/banyan/internal/pki"
 	"banyan.dev/banyan/internal/scheme"
 )
 
@@ -26,7 +29,8 @@ type Server struct {
 	client     client.Client
 	listener   net.Listener
 	host       string
-	identity   identity
+	service    string
+	authority  *pki.Authority
 	mux        *http.ServeMux
 	validators map[resource]*validator
 	decoder    admission.Decoder
@@ -38,6 +42,9 @@ type Options struct {
 	Address string
 	// Host is the name or IP by which the API server reaches the listener. It defaults to the host in Address.
 	Host string
+	// Service is the name of a Service in banyan-system whose port 443 leads here. With one, the hub calls that,
+	// and Host is only for members.
+	Service string
 }
 
 // Listen binds the server's address. Nothing is served before Run.
@@ -47,10 +54,10 @@ func Listen(ctx context.Context, hub client.Client, options Options) (*Server, e
 		return nil, fmt.Errorf("the webhook's address: %w", err)
 	}
 	s := &Server{
-		client: hub, host: options.Host, mux: http.NewServeMux(),
+		client: hub, host: options.Host, service: options.Service, mux: http.NewServeMux(),
 		validators: map[resource]*validator{}, decoder: admission.NewDecoder(scheme.Scheme),
 	}
-	if s.host == "" {
+	if s.host == "" && s.service == "" {
 		if ip := net.ParseIP(host); host == "" || ip.IsUnspecified() {
 			return nil, fmt.Errorf("the webhook listens on %s, so it needs the host by which the API server reaches it", options.Address)
 		}
@@ -70,7 +77,7 @@ func Listen(ctx context.Context, hub client.Client, options Options) (*Server, e
 			return nil, err
 		}
 	}
-	if s.identity, err = loadIdentity(ctx, hub, s.host); err != nil {
+	if s.authority, err = loadAuthority(ctx, hub); err != nil {
 		return nil, errors.Join(err, s.listener.Close())
 	}
 	s.Handle(validatePath, &admission.Webhook{Handler: admission.HandlerFunc(s.admit)})
@@ -100,28 +107,34 @@ func (s *Server) ReportIdle(idle func() bool) {
 	})
 }
 
-// URL is where an API server calls the named handler.
+// URL is where an API server calls the named handler, given a Host.
 func (s *Server) URL(name string) string { return "https://" + s.Address() + s.path(name) }
 
 // CertificateAuthority signs the server's certificate, in PEM.
-func (s *Server) CertificateAuthority() []byte { return s.identity.certificate }
+func (s *Server) CertificateAuthority() []byte { return slices.Clone(s.authority.Certificate) }
 
 // path cannot be guessed. API servers show no client certificate by default, and a review names its own user:
 // so only those who can read a webhook's configuration may call it.
 func (s *Server) path(name string) string {
-	secret := sha256.Sum256(append([]byte(name), s.identity.key...))
+	secret := sha256.Sum256(append([]byte(name), s.authority.Key...))
 	return "/" + name + "/" + hex.EncodeToString(secret[:16])
 }
 
 // Run serves until ctx ends.
 func (s *Server) Run(ctx context.Context) error {
-	pair, err := tls.X509KeyPair(s.identity.certificate, s.identity.key)
-	if err != nil {
-		return err
+	certificates := &serving{authority: s.authority}
+	if s.host != "" {
+		certificates.hosts = append(certificates.hosts, s.host)
+	}
+	if s.service != "" {
+		certificates.hosts = append(certificates.hosts, s.service+"."+v1alpha1.SystemNamespace+".svc")
 	}
 	server := &http.Server{
-		Handler:           s.mux,
-		TLSConfig:         &tls.Config{Certificates: []tls.Certificate{pair}, MinVersion: tls.VersionTLS12},
+		Handler: s.mux,
+		TLSConfig: &tls.Config{
+			MinVersion:     tls.VersionTLS12,
+			GetCertificate: func(*tls.ClientHelloInfo) (*tls.Certificate, error) { return certificates.certificateAt(time.Now()) },
+		},
 		ReadHeaderTimeout: 10 * time.Second,
 		BaseContext:       func(net.Listener) context.Context { return ctx },
 	}

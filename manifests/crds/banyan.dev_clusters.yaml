@@ -304,6 +304,16 @@ spec:
                 description: ID is the UID of the cluster's kube-system namespace.
                   It changes when the cluster is re-created.
                 type: string
+              pausedAt:
+                description: |-
+                  PausedAt is set while the cluster has seen changes that this hub does not know of, as after a restore.
+                  Nothing is written to it until `banyan resume`.
+                type: string
+              revision:
+                description: Revision counts the batches of changes that the hub has
+                  made in the cluster.
+                format: int64
+                type: integer
               server:
                 description: Server is the API server's URL.
                 type: string

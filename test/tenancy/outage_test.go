@@ -132,7 +132,7 @@ func TestChangeCostsWritesInProportionToWhatItAffects(t *testing.T) {
 	c.Setup(t, h.Grant(c.team, "view", h.Group("viewers")))
 	c.Settle(t)
 	want := h.Write{Cluster: "east", Verb: "create", Resource: "rolebindings", Namespace: small.Name, Name: "banyan:view"}
-	inMembers := slices.DeleteFunc(writes(), func(w h.Write) bool { return w.Cluster == v1alpha1.HubCluster })
+	inMembers := slices.DeleteFunc(writes(), func(w h.Write) bool { return w.Cluster == v1alpha1.HubCluster || w.Name == "banyan-revision" })
 	if !slices.Equal(inMembers, []h.Write{want}) {
 		t.Errorf("the members got %v, want %v", inMembers, want)
 	}
