@@ -51,7 +51,11 @@ rules:
   - apiGroups: [coordination.k8s.io]
     resources: [leases]
     verbs: [get, create, update]
-  # The webhook's certificate.
+  # The leader labels its own pod, which the Service selects.
+  - apiGroups: [""]
+    resources: [pods]
+    verbs: [list, patch]
+  # The webhook's authority.
   - apiGroups: [""]
     resources: [secrets]
     verbs: [create, update]

@@ -12,6 +12,7 @@ import (
 	"sync"
 	"sync/atomic"
 
+	"github.com/prometheus/client_golang/prometheus"
 	"k8s.io/client-go/rest"
 
 	"banyan.dev/banyan/api/v1alpha1"
@@ -52,6 +53,7 @@ type Fleet struct {
 	kinds    []Kind
 	handlers map[TaskKind]Handler
 	clock    atomic.Uint64
+	lag      *prometheus.HistogramVec
 	gate     func(context.Context, *Member) (pause string, err error)
 	onWrite  func(*Member, Set)
 
@@ -82,7 +84,7 @@ type Target struct {
 // New returns a fleet with no connections.
 func New(observer Observer) *Fleet {
 	return &Fleet{
-		observer: observer, kinds: coreKinds(), handlers: map[TaskKind]Handler{}, links: map[string]*link{},
+		observer: observer, kinds: coreKinds(), handlers: map[TaskKind]Handler{}, links: map[string]*link{}, lag: newLagMetric(),
 		gate:    func(context.Context, *Member) (string, error) { return "", nil },
 		onWrite: func(*Member, Set) {},
 	}
@@ -125,6 +127,7 @@ func (f *Fleet) Disconnect(cluster string) {
 	if link := f.links[cluster]; link != nil {
 		link.cancel()
 		delete(f.links, cluster)
+		f.lag.DeleteLabelValues(cluster)
 	}
 }
 

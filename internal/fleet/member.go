@@ -50,7 +50,7 @@ const (
 func newMember(ctx context.Context, f *Fleet, name string, identity Identity, config *rest.Config, direct client.WithWatch) *Member {
 	m := &Member{
 		Name: name, Identity: identity, Config: config, Client: direct,
-		ctx: ctx, fleet: f, generated: map[reflect.Type]*inventory{}, queue: newQueue(ctx, &f.clock),
+		ctx: ctx, fleet: f, generated: map[reflect.Type]*inventory{}, queue: newQueue(ctx, &f.clock, f.lag.WithLabelValues(name).Observe),
 	}
 	m.Namespaces = &Mirror[*tree.Namespace, string]{
 		Object: &corev1.Namespace{},

@@ -64,20 +64,18 @@ func (m *Member) Settled() bool {
 
 // Idle reports whether no task is running, waiting or about to be due. Failing ones do not count.
 func (m *Member) Idle() bool {
+	pending, _ := m.queue.count()
 	m.queue.mu.Lock()
 	defer m.queue.mu.Unlock()
-	for _, state := range m.queue.states {
-		if state.err == nil {
-			return false
-		}
-	}
-	return time.Now().After(m.queue.dueSoon) && m.queue.order.Len() == 0
+	return pending == 0 && time.Now().After(m.queue.dueSoon) && m.queue.order.Len() == 0
 }
 
 // queue is a work queue that also knows how far each task has come.
 type queue struct {
 	order priorityqueue.PriorityQueue[Task]
 	clock *atomic.Uint64
+	// lagged is told how many seconds each request took to be answered.
+	lagged func(float64)
 
 	mu sync.Mutex
 	// states has no entry for a task that is settled.
@@ -89,6 +87,7 @@ type queue struct {
 type taskState struct {
 	// queued and running are the ticks of the oldest requests that the next and the present run answer, or zero.
 	queued, running Tick
+	asked           time.Time
 	err             error
 	waiters         map[any]func()
 }
@@ -101,8 +100,8 @@ func (s *taskState) oldest() Tick {
 	return s.queued
 }
 
-func newQueue(ctx context.Context, clock *atomic.Uint64) *queue {
-	q := &queue{clock: clock, states: map[Task]*taskState{}}
+func newQueue(ctx context.Context, clock *atomic.Uint64, lagged func(float64)) *queue {
+	q := &queue{clock: clock, lagged: lagged, states: map[Task]*taskState{}}
 	q.order = priorityqueue.New("", func(options *priorityqueue.Opts[Task]) {
 		options.RateLimiter = workqueue.NewTypedItemExponentialFailureRateLimiter[Task](5*time.Millisecond, 30*time.Second)
 	})
@@ -117,14 +116,29 @@ func (q *queue) state(task Task) *taskState {
 	return q.states[task]
 }
 
+func (q *queue) count() (pending, failing int) {
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	for _, state := range q.states {
+		if state.err != nil {
+			failing++
+		}
+	}
+	return len(q.states) - failing, failing
+}
+
 func (q *queue) add(priority int, tasks ...Task) {
 	if q.order.ShuttingDown() {
 		return
 	}
 	q.mu.Lock()
 	for _, task := range tasks {
-		if state := q.state(task); state.queued == 0 {
+		state := q.state(task)
+		if state.queued == 0 {
 			state.queued = Tick(q.clock.Add(1))
+		}
+		if state.asked.IsZero() {
+			state.asked = time.Now()
 		}
 	}
 	q.mu.Unlock()
@@ -172,6 +186,10 @@ func (q *queue) finish(task Task, err error) (changed bool) {
 	changed = fmt.Sprint(state.err) != fmt.Sprint(err)
 	waiters := state.waiters
 	state.running, state.err, state.waiters = 0, err, nil
+	if err == nil && !state.asked.IsZero() {
+		q.lagged(time.Since(state.asked).Seconds())
+		state.asked = time.Now()
+	}
 	if err == nil && state.queued == 0 {
 		delete(q.states, task)
 	}

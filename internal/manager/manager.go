@@ -4,6 +4,7 @@ package manager
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"os"
 	"time"
@@ -17,7 +18,9 @@ import (
 	"k8s.io/utils/ptr"
 	"sigs.k8s.io/controller-runtime/pkg/cache"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/healthz"
 	ctrlmanager "sigs.k8s.io/controller-runtime/pkg/manager"
+	"sigs.k8s.io/controller-runtime/pkg/metrics"
 	"sigs.k8s.io/controller-runtime/pkg/metrics/server"
 
 	"banyan.dev/banyan/api/v1alpha1"
@@ -52,14 +55,6 @@ const (
 	retryPeriod   = 4 * time.Second
 )
 
-// Options are the manager's settings. The zero value suits a hub on this machine.
-type Options struct {
-	// WebhookAddress is where the webhook listens. It defaults to a free port on loopback.
-	WebhookAddress string
-	// WebhookHost is the name or IP by which the hub's API server reaches that address, if not by its own host.
-	WebhookHost string
-}
-
 // Run runs the manager until ctx ends.
 func Run(ctx context.Context, config *rest.Config, options Options) error {
 	config = rest.CopyConfig(config)
@@ -77,11 +72,13 @@ func Run(ctx context.Context, config *rest.Config, options Options) error {
 	} else if err != nil {
 		return err
 	}
-	door, err := webhook.Listen(ctx, direct, webhook.Options{Address: cmp.Or(options.WebhookAddress, "127.0.0.1:0"), Host: options.WebhookHost})
+	door, err := webhook.Listen(ctx, direct, webhook.Options{
+		Address: cmp.Or(options.WebhookAddress, "127.0.0.1:0"), Host: options.WebhookHost, Service: options.WebhookService,
+	})
 	if err != nil {
 		return err
 	}
-	mgr, err := newManager(config, door.Address())
+	mgr, err := newManager(config, door.Address(), options)
 	if err != nil {
 		return err
 	}
@@ -111,10 +108,20 @@ func Run(ctx context.Context, config *rest.Config, options Options) error {
 	appclaim.Setup(h)
 	share.Setup(h)
 	setupWebhook(h)
+	if options.Pod != "" {
+		// The pod may have led before its container restarted.
+		if err := unlabel(ctx, direct, options.Pod); err != nil {
+			return err
+		}
+		h.Go(func(ctx context.Context) error { return labelLeader(ctx, direct, options.Pod) })
+	}
+	if err := errors.Join(mgr.AddHealthzCheck("ping", healthz.Ping), mgr.AddReadyzCheck("ping", healthz.Ping), metrics.Registry.Register(h.Fleet)); err != nil {
+		return err
+	}
 	return mgr.Start(ctx)
 }
 
-func newManager(config *rest.Config, address string) (ctrlmanager.Manager, error) {
+func newManager(config *rest.Config, address string, options Options) (ctrlmanager.Manager, error) {
 	host, err := os.Hostname()
 	if err != nil {
 		return nil, err
@@ -137,7 +144,8 @@ func newManager(config *rest.Config, address string) (ctrlmanager.Manager, error
 	return ctrlmanager.New(config, ctrlmanager.Options{
 		Scheme:                              scheme.Scheme,
 		Cache:                               caching,
-		Metrics:                             server.Options{BindAddress: "0"},
+		Metrics:                             server.Options{BindAddress: cmp.Or(options.MetricsAddress, "0")},
+		HealthProbeBindAddress:              options.HealthAddress,
 		LeaderElection:                      true,
 		LeaderElectionID:                    v1alpha1.ManagerServiceAccount,
 		LeaderElectionResourceLockInterface: lock,

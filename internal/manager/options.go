@@ -1,0 +1,23 @@
+package manager
+
+import "github.com/spf13/pflag"
+
+// Options are the manager's settings. The zero value suits a hub on this machine.
+type Options struct {
+	WebhookAddress string
+	WebhookHost    string
+	WebhookService string
+	Pod            string
+	MetricsAddress string
+	HealthAddress  string
+}
+
+// AddFlags binds the options to the flags of `banyan manager`.
+func (o *Options) AddFlags(flags *pflag.FlagSet) {
+	flags.StringVar(&o.WebhookAddress, "webhook-address", "", "Where the webhook listens (default: a free port on loopback)")
+	flags.StringVar(&o.WebhookHost, "webhook-host", "", "The name or IP by which API servers reach that address")
+	flags.StringVar(&o.WebhookService, "webhook-service", "", "The Service in banyan-system by whose port 443 the hub's API server reaches that address")
+	flags.StringVar(&o.Pod, "pod", "", "This replica's pod in banyan-system, which is labelled "+LeaderLabel+"=true while it leads")
+	flags.StringVar(&o.MetricsAddress, "metrics-address", "", "Where to serve /metrics (default: nowhere)")
+	flags.StringVar(&o.HealthAddress, "health-address", "", "Where to serve /healthz and /readyz (default: nowhere)")
+}
