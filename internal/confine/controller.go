@@ -1,7 +1,55 @@
-// Package confine holds pods to their tenant's nodes and allow-lists.
 package confine
 
-import "banyan.dev/banyan/internal/hub"
+import (
+	"context"
 
-// Setup plugs the concern into the manager.
-func Setup(*hub.Hub) {}
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"banyan.dev/banyan/api/v1alpha1"
+	"banyan.dev/banyan/internal/fleet"
+	"banyan.dev/banyan/internal/hub"
+	"banyan.dev/banyan/internal/tree"
+	"banyan.dev/banyan/internal/webhook"
+)
+
+const policiesTask fleet.TaskKind = "confine"
+
+type controller struct{ hub *hub.Hub }
+
+// Setup keeps the policies in every cluster, and refuses a Tenant that widens what its parent allows.
+func Setup(h *hub.Hub) {
+	c := controller{h}
+	policies := h.Compiler(func(t *tree.Tree, cluster *v1alpha1.Cluster, _ *fleet.Member, _ string) []client.Object {
+		return Policies(t, cluster)
+	})
+	policies.First = true
+	h.Handle(policiesTask, hub.PerCluster, policies)
+	hub.OnChange(h, func(change *hub.Change, before, after *v1alpha1.Tenant) {
+		if reserves(change.Tree, before, after) {
+			change.Everywhere(fleet.Task{Kind: policiesTask})
+		}
+	})
+	hub.Reconcile(h, c.report)
+	webhook.Validate(h.Webhook, v1alpha1.Resource("tenants"), c.review)
+}
+
+// report waits for a verdict on the tenant, so that both are one write.
+func (c controller) report(_ context.Context, _ *hub.Pass, tenant *v1alpha1.Tenant) error {
+	if v1alpha1.Ready(tenant) != nil {
+		tenant.Status.Rules = hub.Read(c.hub, func(t *tree.Tree) []v1alpha1.RuleInForce { return InForce(t.Path(tenant.Name)) })
+	}
+	return nil
+}
+
+func (c controller) review(_ context.Context, review *webhook.Review, before, after *v1alpha1.Tenant) error {
+	if after == nil || !reshapes(before, after) {
+		return nil
+	}
+	if err := hub.Read(c.hub, func(t *tree.Tree) error { return Check(t, before, after) }); err != nil {
+		return err
+	}
+	for _, warning := range hub.Read(c.hub, func(t *tree.Tree) []string { return Warnings(t, before, after) }) {
+		review.Warn("%s", warning)
+	}
+	return review.UnlessAdmin(hub.Read(c.hub, func(t *tree.Tree) error { return Authorize(t, before, after) }))
+}
