@@ -115,6 +115,31 @@ spec:
                     type: object
                 type: object
                 x-kubernetes-map-type: atomic
+              containerDefaults:
+                description: ContainerDefaults are for containers that state no requests
+                  or limits. They win over the tenant's.
+                properties:
+                  limits:
+                    additionalProperties:
+                      description: Amount is a quantity that is not negative, such
+                        as 20, 500m or 64Gi.
+                      pattern: ^([0-9]{1,19}(\.[0-9]{0,9})?|\.[0-9]{1,9})([KMGTPE]i|[mkMGTPE]|[eE][0-9]{1,2})?$
+                      x-kubernetes-int-or-string: true
+                    description: Limits are 500m of cpu and 512Mi of memory where
+                      a budget needs them and nobody has set them.
+                    maxProperties: 64
+                    type: object
+                  requests:
+                    additionalProperties:
+                      description: Amount is a quantity that is not negative, such
+                        as 20, 500m or 64Gi.
+                      pattern: ^([0-9]{1,19}(\.[0-9]{0,9})?|\.[0-9]{1,9})([KMGTPE]i|[mkMGTPE]|[eE][0-9]{1,2})?$
+                      x-kubernetes-int-or-string: true
+                    description: Requests are 100m of cpu and 128Mi of memory where
+                      a budget needs them and nobody has set them.
+                    maxProperties: 64
+                    type: object
+                type: object
               deletionPolicy:
                 default: Retain
                 description: |-
@@ -124,6 +149,16 @@ spec:
                 - Retain
                 - Delete
                 type: string
+              reserve:
+                additionalProperties:
+                  description: Amount is a quantity that is not negative, such as
+                    20, 500m or 64Gi.
+                  pattern: ^([0-9]{1,19}(\.[0-9]{0,9})?|\.[0-9]{1,9})([KMGTPE]i|[mkMGTPE]|[eE][0-9]{1,2})?$
+                  x-kubernetes-int-or-string: true
+                description: Reserve is a part of the budget that the namespace keeps
+                  in each of its clusters, and that is never lent away.
+                maxProperties: 64
+                type: object
               ttl:
                 description: |-
                   TTL, such as 8h, counts from the Space's creation. When it runs out, the Space and its namespaces are

@@ -152,6 +152,17 @@ spec:
                     type: array
                     x-kubernetes-list-type: set
                 type: object
+              budget:
+                additionalProperties:
+                  description: Amount is a quantity that is not negative, such as
+                    20, 500m or 64Gi.
+                  pattern: ^([0-9]{1,19}(\.[0-9]{0,9})?|\.[0-9]{1,9})([KMGTPE]i|[mkMGTPE]|[eE][0-9]{1,2})?$
+                  x-kubernetes-int-or-string: true
+                description: |-
+                  Budget limits the whole subtree, in all clusters together. It takes every name that a ResourceQuota takes,
+                  and "namespaces". The budgets of all ancestors hold beside it, and it may not be larger than any of them.
+                maxProperties: 64
+                type: object
               clusters:
                 description: |-
                   Clusters selects, by their labels, the clusters that the subtree may use. A cluster must match the
@@ -200,6 +211,31 @@ spec:
                     type: object
                 type: object
                 x-kubernetes-map-type: atomic
+              containerDefaults:
+                description: ContainerDefaults are for containers in the subtree that
+                  state no requests or limits. The nearest setting wins.
+                properties:
+                  limits:
+                    additionalProperties:
+                      description: Amount is a quantity that is not negative, such
+                        as 20, 500m or 64Gi.
+                      pattern: ^([0-9]{1,19}(\.[0-9]{0,9})?|\.[0-9]{1,9})([KMGTPE]i|[mkMGTPE]|[eE][0-9]{1,2})?$
+                      x-kubernetes-int-or-string: true
+                    description: Limits are 500m of cpu and 512Mi of memory where
+                      a budget needs them and nobody has set them.
+                    maxProperties: 64
+                    type: object
+                  requests:
+                    additionalProperties:
+                      description: Amount is a quantity that is not negative, such
+                        as 20, 500m or 64Gi.
+                      pattern: ^([0-9]{1,19}(\.[0-9]{0,9})?|\.[0-9]{1,9})([KMGTPE]i|[mkMGTPE]|[eE][0-9]{1,2})?$
+                      x-kubernetes-int-or-string: true
+                    description: Requests are 100m of cpu and 128Mi of memory where
+                      a budget needs them and nobody has set them.
+                    maxProperties: 64
+                    type: object
+                type: object
               displayName:
                 description: DisplayName is the name that people read.
                 maxLength: 128
@@ -331,6 +367,81 @@ spec:
             description: Status says where the tenant stands and whether it is in
               force.
             properties:
+              budget:
+                description: Budget has an entry for each resource that the tenant
+                  or an ancestor limits. It is a few seconds behind.
+                items:
+                  description: BudgetUse is a subtree's use of one resource.
+                  properties:
+                    clusters:
+                      description: Clusters divides Used among the clusters that have
+                        a part in it.
+                      items:
+                        description: ClusterUse is a subtree's use of one resource
+                          in one cluster.
+                        properties:
+                          name:
+                            description: Name is the cluster's name.
+                            type: string
+                          unreachable:
+                            description: Unreachable is true while the cluster is
+                              out of reach. All that it holds then counts as used.
+                            type: boolean
+                          used:
+                            anyOf:
+                            - type: integer
+                            - type: string
+                            description: Used is what the subtree uses there.
+                            pattern: ^(\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))(([KMGTPE]i)|[numkMGTPE]|([eE](\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))))?$
+                            x-kubernetes-int-or-string: true
+                        required:
+                        - name
+                        - used
+                        type: object
+                      type: array
+                      x-kubernetes-list-type: atomic
+                    limit:
+                      anyOf:
+                      - type: integer
+                      - type: string
+                      description: Limit is the tenant's own budget, if it has one.
+                      pattern: ^(\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))(([KMGTPE]i)|[numkMGTPE]|([eE](\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))))?$
+                      x-kubernetes-int-or-string: true
+                    resource:
+                      description: Resource is its name in a budget.
+                      type: string
+                    tightest:
+                      description: 'Tightest is the budget that has the least left:
+                        the tenant''s own or an ancestor''s.'
+                      properties:
+                        limit:
+                          anyOf:
+                          - type: integer
+                          - type: string
+                          description: Limit is that tenant's budget.
+                          pattern: ^(\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))(([KMGTPE]i)|[numkMGTPE]|([eE](\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))))?$
+                          x-kubernetes-int-or-string: true
+                        tenant:
+                          description: Tenant has the budget.
+                          type: string
+                      required:
+                      - limit
+                      - tenant
+                      type: object
+                    used:
+                      anyOf:
+                      - type: integer
+                      - type: string
+                      description: Used is what the subtree uses in all clusters.
+                      pattern: ^(\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))(([KMGTPE]i)|[numkMGTPE]|([eE](\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))))?$
+                      x-kubernetes-int-or-string: true
+                  required:
+                  - resource
+                  - tightest
+                  - used
+                  type: object
+                type: array
+                x-kubernetes-list-type: atomic
               clusters:
                 description: Clusters are the clusters that the tenant may use.
                 items:
