@@ -1,7 +1,154 @@
-// Package budget holds a subtree to one limit across clusters.
+// Package budget holds a subtree to one limit across clusters, with no gatekeeper on the path of a workload.
+//
+// Every namespace under a budget has a ResourceQuota, and together they hold no more than any budget above them.
+// Allocate says where room should be and which writes are safe. The keeper takes room first, records on the hub
+// what each cluster is to hold, and only then gives.
 package budget
 
-import "banyan.dev/banyan/internal/hub"
+import (
+	"cmp"
+	"context"
+	"slices"
+	"sync"
+	"time"
+
+	admissionv1 "k8s.io/api/admissionregistration/v1"
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/util/wait"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/webhook/admission"
+
+	"banyan.dev/banyan/api/v1alpha1"
+	"banyan.dev/banyan/internal/fleet"
+	"banyan.dev/banyan/internal/hub"
+	"banyan.dev/banyan/internal/space"
+	"banyan.dev/banyan/internal/tree"
+	"banyan.dev/banyan/internal/webhook"
+)
+
+const (
+	guardTask    fleet.TaskKind = "budget-guard"
+	webhooksTask fleet.TaskKind = "budget-webhooks"
+)
 
 // Setup plugs the concern into the manager.
-func Setup(*hub.Hub) {}
+func Setup(h *hub.Hub) {
+	k := newKeeper(h)
+	h.Go(k.run)
+	h.AddLimiter(k.limit)
+	h.IdleUnless(k.busy)
+	h.Fleet.Generates(fleet.Kind{Object: &corev1.LimitRange{}})
+	setupAdmission(h, k)
+
+	h.OnConnect(func(ctx context.Context, _ *hub.Change, member *fleet.Member) { k.connect(ctx, member) })
+	h.OnHealth(func(string) { k.askAll() })
+	h.OnNamespace(k.namespaceChanged)
+	hub.OnChange(h, func(change *hub.Change, before, after *v1alpha1.Tenant) {
+		name := cmp.Or(after, before).Name
+		affected := change.Tree.Subtree(name)
+		if before != nil {
+			affected = append(affected, before.Spec.Parent)
+		}
+		k.treeChanged(affected...)
+		if before != nil || slices.ContainsFunc(change.Tree.Path(name), hasBudget) || hasBudget(after) || len(affected) > 1 {
+			change.Everywhere(fleet.Task{Kind: webhooksTask})
+		}
+	})
+	hub.OnChange(h, func(_ *hub.Change, before, after *v1alpha1.Space) {
+		k.treeChanged(space.TenantOf(cmp.Or(after, before)))
+	})
+	hub.OnChange(h, func(change *hub.Change, _, _ *v1alpha1.Cluster) { k.treeChanged(change.Tree.Subtree("")...) })
+	hub.Reconcile(h, k.setStatus)
+}
+
+func (k *keeper) namespaceChanged(member *fleet.Member, before, after *tree.Namespace) {
+	k.mu.Lock()
+	defer k.mu.Unlock()
+	s := k.sites[member.Name]
+	if s == nil || s.member != member {
+		return
+	}
+	if before != nil && (after == nil || after.UID != before.UID) {
+		delete(s.accounts, before.Name)
+	}
+	k.ask(before.Tenant(), 0)
+	k.ask(after.Tenant(), 0)
+}
+
+func setupAdmission(h *hub.Hub, k *keeper) {
+	guard := h.Compiler(func(*tree.Tree, *v1alpha1.Cluster, *fleet.Member, string) []client.Object { return statusGuard() })
+	guard.First = true
+	h.Handle(guardTask, hub.PerCluster, guard)
+
+	// Each cluster has a URL of its own, since a review does not say where it comes from.
+	var served sync.Map
+	h.Handle(webhooksTask, hub.PerCluster, h.Compiler(func(t *tree.Tree, _ *v1alpha1.Cluster, member *fleet.Member, _ string) []client.Object {
+		name := "lend/" + member.Name
+		if _, known := served.LoadOrStore(name, true); !known {
+			h.Webhook.Handle(name, &admission.Webhook{Handler: lender{k, member.Name}})
+		}
+		address := h.Webhook.URL(name)
+		if !member.IsHub() && !reaches(member.Config.Host, address) {
+			return nil
+		}
+		return webhooks(t, admissionv1.WebhookClientConfig{URL: &address, CABundle: slices.Clone(h.Webhook.CertificateAuthority())})
+	}))
+
+	webhook.Validate(h.Webhook, v1alpha1.Resource("tenants"), func(_ context.Context, _ *webhook.Review, before, after *v1alpha1.Tenant) error {
+		if after == nil {
+			return nil
+		}
+		return hub.Read(h, func(t *tree.Tree) error { return CheckTenant(t, before, after) })
+	})
+	webhook.Validate(h.Webhook, v1alpha1.Resource("spaces"), k.reviewSpace)
+}
+
+func (k *keeper) reviewSpace(ctx context.Context, review *webhook.Review, before, after *v1alpha1.Space) error {
+	if after == nil {
+		return nil
+	}
+	limited := hub.Read(k.hub, func(t *tree.Tree) []corev1.ResourceName { return Limited(t.Path(space.TenantOf(after))) })
+	if len(after.Spec.Reserve) > 0 || slices.Contains(limited, v1alpha1.ResourceNamespaces) {
+		if err := k.catchUpWithSpaces(ctx, after.Namespace); err != nil {
+			return err
+		}
+	}
+	return hub.Read(k.hub, func(t *tree.Tree) error {
+		for _, name := range Unlimited(t, after) {
+			review.Warn("spec.reserve has no effect on %s, because no budget above this Space limits it", name)
+		}
+		return CheckSpace(t, before, after, census{k.hub.Fleet})
+	})
+}
+
+// catchUpWithSpaces is for one file of several Spaces, which follow each other more closely than a watch does.
+func (k *keeper) catchUpWithSpaces(ctx context.Context, home string) error {
+	var live v1alpha1.SpaceList
+	if err := k.hub.Client.List(ctx, &live, client.InNamespace(home)); err != nil {
+		return err
+	}
+	// One that never comes has been deleted meanwhile.
+	_ = wait.PollUntilContextTimeout(ctx, 2*time.Millisecond, time.Second, true, func(context.Context) (bool, error) {
+		return hub.Read(k.hub, func(t *tree.Tree) bool {
+			return !slices.ContainsFunc(live.Items, func(s v1alpha1.Space) bool { return tree.Get[*v1alpha1.Space](t, home, s.Name) == nil })
+		}), nil
+	})
+	return nil
+}
+
+// census is what was last seen of each cluster.
+type census struct{ fleet *fleet.Fleet }
+
+func (c census) Of(cluster, tenant string) []*tree.Namespace {
+	if member, _ := c.fleet.Member(cluster); member != nil {
+		return member.Namespaces.In(tenant)
+	}
+	return nil
+}
+
+func (c census) Named(cluster, name string) *tree.Namespace {
+	if member, _ := c.fleet.Member(cluster); member != nil {
+		return member.Namespaces.Named(name)
+	}
+	return nil
+}

@@ -1,0 +1,196 @@
+package budget
+
+import (
+	"maps"
+	"slices"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"banyan.dev/banyan/internal/tree"
+)
+
+const (
+	// calmAfter is how long after a charge the quota controller is taken to have seen the object.
+	calmAfter = time.Second
+	// followAfter is the same for making a loan last, which nobody waits for.
+	followAfter = 3 * time.Second
+	// thawAfter is how long a frozen quota waits for its count.
+	thawAfter = 5 * time.Second
+	// retryAfter follows a write that was refused.
+	retryAfter = time.Second
+)
+
+// An account is all that the manager knows of one namespace's part in budgets. The keeper's lock guards it.
+type account struct {
+	// quota is nil until there is one. When it is deleted, gone is set and its use goes on counting.
+	quota *quota
+	gone  bool
+	// watched is the last version that the watch brought, and raised the last in which a limit went up.
+	watched, raised string
+	// charged is when use last rose, or zero if it has been counted since.
+	charged, frozenAt time.Time
+
+	// aim is the limits that are being written, or nil.
+	aim     amounts
+	failure error
+	retryAt time.Time
+
+	claims []*claim
+	// prepared are the resources that the namespace has its defaults for, and so may have a quota on.
+	prepared []corev1.ResourceName
+	// seated is true once a budget of namespaces counts this one. Until then, closed may say why it does not.
+	seated bool
+	closed string
+
+	standing standing
+}
+
+// standing is what the last pass found of an account, for the namespace's task to wait on.
+type standing struct {
+	// namespace and epoch say what that pass saw.
+	namespace *tree.Namespace
+	epoch     uint64
+	// inForce is true if the namespace cannot take a budget past its limit, and settled if it also has its share.
+	inForce, settled bool
+	unsettledSince   time.Time
+	// overdue is true if the task has stopped waiting, and is to run again.
+	overdue bool
+}
+
+// A claim is a request that the webhook has seen, and that the quota has yet to be charged for.
+type claim struct {
+	amounts amounts
+	// answer gets nil or a refusal. It is nil itself once the request has gone on.
+	answer chan error
+	// lasts is how long the claim keeps its room from then, and expires is when that ends.
+	lasts   time.Duration
+	expires time.Time
+}
+
+func (c *claim) letBy(now time.Time) {
+	if c.answer != nil {
+		c.answer <- nil
+	}
+	c.answer, c.expires = nil, now.Add(c.lasts)
+}
+
+func (a *account) hasQuota() bool { return a.quota != nil && !a.gone }
+
+func (a *account) failing(now time.Time) bool { return now.Before(a.retryAt) }
+
+// observe takes in a version of the quota, and reports whether more than its use has changed.
+func (a *account) observe(q *quota, now time.Time) (limitsChanged bool) {
+	before := a.quota
+	if before != nil && !newer(q.version, before.version) {
+		return false
+	}
+	a.quota, a.gone = q, false
+	if q.frozen() && (before == nil || !before.frozen()) {
+		a.frozenAt = now
+	}
+	if before == nil || before.uid != q.uid {
+		// Nothing is known of the charges to a quota that was there before the manager looked.
+		if len(q.status) > 0 {
+			a.charged = now
+		}
+		return true
+	}
+
+	rose := false
+	for name, was := range before.used {
+		if rise := q.used[name] - was; rise > 0 {
+			rose = true
+			a.redeem(name, rise)
+		}
+	}
+	if rose {
+		a.charged = now
+	} else if before.used.exceeds(q.used) {
+		a.charged = time.Time{}
+	}
+	if q.status.exceeds(before.status) {
+		a.raised = q.version
+	}
+	return !maps.Equal(before.spec, q.spec) || !maps.Equal(before.status, q.status) || len(before.used) != len(q.used) || !q.labelled
+}
+
+// redeem takes a charge off the claims that were let by, the oldest first.
+func (a *account) redeem(name corev1.ResourceName, charge int64) {
+	for _, c := range a.claims {
+		if part := min(charge, c.amounts[name]); c.answer == nil && part > 0 {
+			c.amounts[name] -= part
+			charge -= part
+		}
+	}
+}
+
+func (a *account) expireClaims(now time.Time) {
+	a.claims = slices.DeleteFunc(a.claims, func(c *claim) bool {
+		return c.answer == nil && (now.After(c.expires) || !c.amounts.exceeds(nil))
+	})
+}
+
+// admits reports whether the API server would take a request now, beside those that were let by before it.
+func (a *account) admits(request amounts) bool {
+	q := a.quota
+	// The API server's cache of quotas is no further behind than the manager's watch, as a rule.
+	if q.frozen() || (a.raised != "" && newer(a.raised, a.watched)) {
+		return false
+	}
+	for name, level := range request {
+		level = add(level, q.used[name])
+		for _, c := range a.claims {
+			if c.answer == nil {
+				level = add(level, c.amounts[name])
+			}
+		}
+		if level > q.status[name] || (a.aim != nil && level > a.aim[name]) {
+			return false
+		}
+	}
+	return true
+}
+
+// calm reports whether every object that was charged for has had this long to be seen.
+func (a *account) calm(now time.Time, after time.Duration) bool {
+	return now.Sub(a.charged) >= after && !slices.ContainsFunc(a.claims, func(c *claim) bool { return c.answer == nil })
+}
+
+// step chooses the write that brings the quota nearer to these limits, if there is one for now.
+// In a hurry, a raise does not wait for a count.
+func (a *account) step(next amounts, hurry bool, now time.Time) (change, amounts) {
+	q := a.quota
+	switch {
+	case a.aim != nil || len(next) == 0 || a.failing(now):
+		return noChange, nil
+	case !a.hasQuota():
+		return create, next
+	case q.scoped:
+		return remove, next
+	case len(q.status) == 0 && len(q.spec) > 0:
+		return noChange, nil
+	case q.frozen() && now.Sub(a.frozenAt) < thawAfter:
+		return noChange, nil
+	case q.frozen() || len(q.seeded()) > len(q.used) || !q.labelled:
+		return adjust, next
+	}
+
+	after := calmAfter
+	if !q.spec.exceeds(next) && len(q.spec) == len(next) {
+		after = followAfter
+	}
+	switch {
+	case !maps.Equal(q.spec, next) && a.calm(now, after) && (!hurry || !next.exceeds(q.status)):
+		return rewrite, next
+	case !maps.Equal(q.status, next):
+		return adjust, next
+	default:
+		return noChange, nil
+	}
+}
+
+// waiting reports whether a request waits in the webhook for this account's room.
+func (a *account) waiting() bool {
+	return slices.ContainsFunc(a.claims, func(c *claim) bool { return c.answer != nil })
+}

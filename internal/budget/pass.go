@@ -1,0 +1,229 @@
+package budget
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"banyan.dev/banyan/api/v1alpha1"
+)
+
+// pass works out where the pool's room should be, and starts the writes that are safe now.
+// Each of them brings another pass when it ends.
+func (p *pool) pass(ctx context.Context) {
+	for _, st := range p.stakes {
+		st.used, st.held, st.target, st.next = amounts{}, amounts{}, amounts{}, amounts{}
+		st.letBy(p.now)
+	}
+	for _, name := range slices.Sorted(maps.Keys(p.budgets)) {
+		p.allocate(name)
+	}
+	settled := true
+	for _, n := range p.nodes {
+		settled = p.carryOut(ctx, n) && settled
+	}
+	if !settled {
+		p.keeper.ask(p.nodes[0].tenant.Name, recheck)
+	}
+	p.publish()
+}
+
+// letBy answers the requests that have room by now.
+func (st *stake) letBy(now time.Time) {
+	if st.account == nil {
+		return
+	}
+	for _, c := range st.account.claims {
+		if c.answer != nil && (!st.account.hasQuota() || st.account.admits(c.amounts)) {
+			c.letBy(now)
+		}
+	}
+}
+
+func (p *pool) allocate(name corev1.ResourceName) {
+	problem := Problem{Grain: unitOf(name).grain, Paused: p.connecting || p.unverified}
+	for _, n := range p.budgets[name] {
+		problem.Limits = append(problem.Limits, n.limits[name])
+	}
+	var stakes []*stake
+	away := make([]int64, len(problem.Limits))
+	for _, st := range p.stakes {
+		if st.node.under[name] != nil {
+			stakes, problem.Holders = append(stakes, st), append(problem.Holders, st.holder(name, p.now))
+		}
+		for _, b := range st.node.under[name] {
+			away[b] = add(away[b], st.recorded[name])
+		}
+	}
+
+	used := problem.Sum(func(h *Holder) int64 { return h.Used })
+	held := problem.Sum(func(h *Holder) int64 { return h.Held })
+	taken := problem.Sum(func(h *Holder) int64 { return max(h.Used, h.Reserve) })
+	for i, share := range Allocate(problem) {
+		st, h := stakes[i], &problem.Holders[i]
+		st.used[name], st.held[name], st.target[name], st.next[name] = h.Used, h.Held, share.Target, share.Next
+		if st.account == nil {
+			st.used[name] = h.Held
+			continue
+		}
+		// lacking returns the innermost budget in which no moving of room makes a request fit, or -1.
+		lacking := func(request int64) int {
+			more := add(h.Used, request) - max(h.Used, h.Reserve)
+			for _, b := range slices.Backward(h.Under) {
+				if used[b] > problem.Limits[b] || (more > 0 && add(add(taken[b], away[b]), more) > problem.Limits[b]) {
+					return b
+				}
+			}
+			return -1
+		}
+		if name == v1alpha1.ResourceNamespaces {
+			st.closeFor(p.budgets[name], len(h.Claims) > 0, lacking(1))
+			continue
+		}
+		st.exposed = st.exposed || slices.ContainsFunc(h.Under, func(b int) bool {
+			return held[b] > max(problem.Limits[b], add(used[b], away[b])) || (used[b] > problem.Limits[b] && h.Hard > 0)
+		})
+		st.account.claims = slices.DeleteFunc(st.account.claims, func(c *claim) bool {
+			if c.answer == nil || c.amounts[name] == 0 {
+				return false
+			}
+			b := lacking(c.amounts[name])
+			if b >= 0 {
+				c.answer <- shortfall(p.budgets[name][b], name, c.amounts[name], used[b], taken[b]-used[b], away[b])
+			}
+			return b >= 0
+		})
+	}
+}
+
+// shortfall begins as a quota's own refusal does, because tools go by those words.
+func shortfall(n *node, name corev1.ResourceName, requested, used, reserved, away int64) error {
+	parts := []string{show(name, used) + " is in use"}
+	if reserved > 0 {
+		parts = append(parts, show(name, reserved)+" is reserved by Spaces")
+	}
+	if away > 0 {
+		parts = append(parts, show(name, away)+" is held in clusters that are out of reach")
+	}
+	return fmt.Errorf("exceeded quota: this needs %s %s, but tenant %q has a budget of %s, of which %s; free some, or %s",
+		show(name, requested), name, n.tenant.Name, show(name, n.limits[name]), strings.Join(parts, " and "), askForMore(n.tenant))
+}
+
+// closeFor keeps a namespace that waits for a seat closed while a budget lacks one.
+func (st *stake) closeFor(budgets []*node, waiting bool, lacking int) {
+	closed := ""
+	if waiting {
+		st.used[v1alpha1.ResourceNamespaces] = 1
+		if lacking < 0 {
+			// The reason stands until the seat is given.
+			return
+		}
+		n := budgets[lacking]
+		closed = fmt.Sprintf("tenant %q has used up its budget of %d namespaces; delete one, or %s",
+			n.tenant.Name, n.limits[v1alpha1.ResourceNamespaces], askForMore(n.tenant))
+	}
+	if closed != st.account.closed {
+		st.account.closed = closed
+		st.site.compile(st.namespace.Name)
+	}
+}
+
+// carryOut starts the writes for one tenant's own namespaces, and reports whether none is left to start later.
+// What a cluster is given is on the hub's record first.
+func (p *pool) carryOut(ctx context.Context, n *node) (done bool) {
+	b := p.keeper.ledger.book(n.tenant.Name)
+	record := entries{}
+	for _, st := range n.stakes {
+		cluster := st.cluster.Name
+		if st.site == nil {
+			record[cluster] = b.remembered[cluster]
+			continue
+		}
+		for name, held := range st.held {
+			if held = max(held, st.next[name]); held > 0 {
+				if record[cluster].held == nil {
+					record[cluster] = entry{st.cluster.UID, amounts{}}
+				}
+				record[cluster].held[name] = add(record[cluster].held[name], held)
+			}
+		}
+	}
+
+	done = true
+	covered := map[string]bool{}
+	for _, st := range n.stakes {
+		cluster := st.cluster.Name
+		if _, ok := covered[cluster]; !ok && st.site != nil {
+			covered[cluster] = b.covers(cluster, record[cluster])
+		}
+		if st.account != nil {
+			done = st.carryOut(covered[cluster], p.now) && done
+		} else if st.site != nil {
+			done = false
+		}
+	}
+	// Room on its way between two of the tenant's namespaces is not worth taking off the record.
+	moving := slices.ContainsFunc(n.stakes, func(st *stake) bool { return st.target.exceeds(st.next) })
+	if !moving || slices.Contains(slices.Collect(maps.Values(covered)), false) {
+		p.keeper.ledger.record(ctx, n.tenant.Name, record)
+	}
+	return done
+}
+
+func (st *stake) carryOut(covered bool, now time.Time) (done bool) {
+	a := st.account
+	_, counted := st.node.under[v1alpha1.ResourceNamespaces]
+	if !counted || !st.governed {
+		a.seated, a.closed = false, ""
+	} else if !st.seated() && covered && st.next[v1alpha1.ResourceNamespaces] > 0 {
+		a.seated, a.closed = true, ""
+		st.site.compile(st.namespace.Name)
+	}
+
+	next, target := amounts{}, amounts{}
+	for _, name := range st.names {
+		switch {
+		case st.namespace.Terminating:
+		case a.hasQuota() && a.quota.spec.has(name) && a.quota.used.has(name):
+			if next[name], target[name] = st.next[name], st.target[name]; !covered {
+				next[name] = min(next[name], a.quota.hard(name))
+			}
+		case (a.hasQuota() && a.quota.spec.has(name)) || (st.governed && slices.Contains(a.prepared, name)):
+			next[name], target[name] = 0, st.target[name]
+		}
+	}
+	hurry := len(a.claims) > 0 || slices.ContainsFunc(st.refusals, func(r refusal) bool { return now.Sub(r.at) < wantLasts })
+	if how, hard := a.step(next, hurry, now); how != noChange {
+		st.site.write(st.namespace.Name, a, how, hard)
+	}
+
+	inForce := !counted || st.seated() || a.closed != ""
+	settled, done := inForce, len(a.claims) == 0
+	if len(target) > 0 || (len(st.names) > 0 && st.governed) {
+		q := a.quota
+		inForce = inForce && a.hasQuota() && !q.scoped && !st.exposed && !slices.ContainsFunc(st.names, func(name corev1.ResourceName) bool {
+			return !q.spec.has(name) || !q.status.has(name) || !q.used.has(name)
+		})
+		settled = inForce && a.aim == nil && maps.Equal(q.status, target) && !q.spec.exceeds(target)
+		done = done && settled && maps.Equal(q.spec, target) && !a.failing(now)
+	}
+	st.stand(inForce, settled, now)
+	return done && a.calm(now, calmAfter)
+}
+
+func (st *stake) stand(inForce, settled bool, now time.Time) {
+	s := &st.account.standing
+	if s.settled || s.unsettledSince.IsZero() {
+		s.unsettledSince = now
+	}
+	s.namespace, s.epoch, s.inForce, s.settled = st.namespace, st.site.keeper.epoch, inForce, settled
+	if s.overdue && inForce {
+		s.overdue = false
+		st.site.compile(st.namespace.Name)
+	}
+}
