@@ -16,6 +16,10 @@ rules:
   - apiGroups: [""]
     resources: [events]
     verbs: [list, watch]
+  # Clearing a refused ReplicaSet's failure makes it try again at once.
+  - apiGroups: [apps]
+    resources: [replicasets/status]
+    verbs: [patch]
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRoleBinding

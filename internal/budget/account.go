@@ -26,8 +26,9 @@ type account struct {
 	// quota is nil until there is one. When it is deleted, gone is set and its use goes on counting.
 	quota *quota
 	gone  bool
-	// watched is the last version that the watch brought, and raised the last in which a limit went up.
-	watched, raised string
+	// watched is the last version that the watch brought, raised the last in which a limit went up,
+	// and prompted the last of those that ReplicaSets were told of.
+	watched, raised, prompted string
 	// charged is when use last rose, or zero if it has been counted since.
 	charged, frozenAt time.Time
 
@@ -159,21 +160,21 @@ func (a *account) calm(now time.Time, after time.Duration) bool {
 
 // step chooses the write that brings the quota nearer to these limits, if there is one for now.
 // In a hurry, a raise does not wait for a count.
-func (a *account) step(next amounts, hurry bool, now time.Time) (change, amounts) {
+func (a *account) step(next amounts, hurry bool, now time.Time) change {
 	q := a.quota
 	switch {
 	case a.aim != nil || len(next) == 0 || a.failing(now):
-		return noChange, nil
+		return noChange
 	case !a.hasQuota():
-		return create, next
+		return create
 	case q.scoped:
-		return remove, next
+		return remove
 	case len(q.status) == 0 && len(q.spec) > 0:
-		return noChange, nil
+		return noChange
 	case q.frozen() && now.Sub(a.frozenAt) < thawAfter:
-		return noChange, nil
+		return noChange
 	case q.frozen() || len(q.seeded()) > len(q.used) || !q.labelled:
-		return adjust, next
+		return adjust
 	}
 
 	after := calmAfter
@@ -182,11 +183,11 @@ func (a *account) step(next amounts, hurry bool, now time.Time) (change, amounts
 	}
 	switch {
 	case !maps.Equal(q.spec, next) && a.calm(now, after) && (!hurry || !next.exceeds(q.status)):
-		return rewrite, next
+		return rewrite
 	case !maps.Equal(q.status, next):
-		return adjust, next
+		return adjust
 	default:
-		return noChange, nil
+		return noChange
 	}
 }
 

@@ -23,12 +23,11 @@ import (
 	"banyan.dev/banyan/internal/tree"
 )
 
-// notAController keeps the webhook from Kubernetes' own controllers. They try again by themselves and leave an event
-// when they are refused, so a rollout never waits for the manager.
-var notAController = admissionv1.MatchCondition{
-	Name: "not-a-controller",
-	Expression: `!request.userInfo.username.startsWith("system:serviceaccount:kube-system:") && ` +
-		`request.userInfo.username != "system:kube-controller-manager"`,
+// notARollout keeps the webhook from the pods of Deployments, so that a rollout never waits for the manager.
+// A ReplicaSet that is refused leaves an event, and is prompted when it has room.
+var notARollout = admissionv1.MatchCondition{
+	Name:       "not-a-rollout",
+	Expression: `request.userInfo.username != "system:serviceaccount:kube-system:replicaset-controller"`,
 }
 
 // statusGuard covers what the guard of generated objects does not: the subresource, which holds the limit in force.
@@ -71,7 +70,7 @@ func webhooks(t *tree.Tree, lender admissionv1.WebhookClientConfig) []client.Obj
 
 	configuration := &admissionv1.ValidatingWebhookConfiguration{ObjectMeta: metav1.ObjectMeta{Name: "banyan-budgets"}}
 	if rules := lendingRules(names); len(rules) > 0 {
-		configuration.Webhooks = append(configuration.Webhooks, webhook("budget.banyan.dev", rules, policy.Has(BoundLabel), notAController))
+		configuration.Webhooks = append(configuration.Webhooks, webhook("budget.banyan.dev", rules, policy.Has(BoundLabel), notARollout))
 	}
 	if len(counted) > 0 {
 		conditions := []admissionv1.MatchCondition{{Name: "not-the-manager", Expression: "!(" + policy.IsManager + ")"}}

@@ -82,11 +82,15 @@ func Allocate(p Problem) []Share {
 		a.shareOut()
 	}
 	for i, h := range p.Holders {
-		if h.Fixed {
+		switch {
+		case h.Fixed:
 			a.targets[i] = h.Hard
-		} else if stopped[i] {
+		case stopped[i]:
 			// As under a plain quota, nothing is admitted until use is back within the budget.
 			a.targets[i] = 0
+		case a.slack.least(h.Under) < 0:
+			// The budget is passed if fixed holders use what they hold, which is not known.
+			a.targets[i] = min(a.targets[i], h.Hard)
 		}
 	}
 	return a.grant()
@@ -118,13 +122,16 @@ func (p Problem) left(amount func(*Holder) int64) room {
 	return left
 }
 
-func (r room) under(budgets []int) int64 {
+func (r room) least(budgets []int) int64 {
 	least := int64(math.MaxInt64)
 	for _, b := range budgets {
 		least = min(least, r[b])
 	}
-	return max(least, 0)
+	return least
 }
+
+// under is the most that fits within all of these budgets.
+func (r room) under(budgets []int) int64 { return max(r.least(budgets), 0) }
 
 func (r room) spend(budgets []int, amount int64) {
 	for _, b := range budgets {
@@ -229,8 +236,8 @@ func (a *allocation) trim() {
 	depths := make([]int, len(a.Limits))
 	for _, i := range a.movable {
 		h := &a.Holders[i]
-		if !h.Closed {
-			// A limit that someone else has made absurd would overflow the sums.
+		// Past this much too much, the sums could overflow.
+		if !h.Closed && a.free.least(h.Under) > -2*maxUnits {
 			a.move(i, min(max(h.Hard-a.floors[i], 0), a.slack.under(h.Under)))
 		}
 		for depth, b := range h.Under {

@@ -34,12 +34,12 @@ func TestAllocate(t *testing.T) {
 		{
 			name: "room is taken before it is given", limits: []int64{100},
 			holders: []Holder{{Hard: 50, Claims: []int64{90}}, {Hard: 50}},
-			targets: []int64{90, 10}, next: []int64{50, 10},
+			targets: []int64{95, 5}, next: []int64{50, 5},
 		},
 		{
 			name: "a smaller limit that is being written frees nothing yet", limits: []int64{100},
 			holders: []Holder{{Hard: 50, Claims: []int64{90}}, {Hard: 10, Held: 50}},
-			targets: []int64{90, 10}, next: []int64{50, 10},
+			targets: []int64{95, 5}, next: []int64{50, 5},
 		},
 		{
 			name: "a claim that cannot fit moves nothing", limits: []int64{100},
@@ -70,6 +70,11 @@ func TestAllocate(t *testing.T) {
 			name: "past a budget nothing is admitted below it, and others go on", limits: []int64{100, 10},
 			holders: []Holder{{Under: child, Hard: 20, Used: 12}, {Under: child, Hard: 5}, {Under: root, Hard: 75}},
 			targets: []int64{0, 0, 88}, next: []int64{0, 0, 75},
+		},
+		{
+			name: "a stop stays while use is out of sight", limits: []int64{10},
+			holders: []Holder{{Held: 6, Fixed: true}, {Used: 10}},
+			targets: []int64{0, 0}, next: []int64{0, 0},
 		},
 		{
 			name: "a newcomer gets half of what the richest can spare", limits: []int64{100},

@@ -197,9 +197,9 @@ func (st *stake) carryOut(covered bool, now time.Time) (done bool) {
 			next[name], target[name] = 0, st.target[name]
 		}
 	}
-	hurry := len(a.claims) > 0 || slices.ContainsFunc(st.refusals, func(r refusal) bool { return now.Sub(r.at) < wantLasts })
-	if how, hard := a.step(next, hurry, now); how != noChange {
-		st.site.write(st.namespace.Name, a, how, hard)
+	st.prompt()
+	if how := a.step(next, len(a.claims)+len(st.refusals) > 0, now); how != noChange {
+		st.site.write(st.namespace.Name, a, how, next)
 	}
 
 	inForce := !counted || st.seated() || a.closed != ""

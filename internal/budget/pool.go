@@ -126,7 +126,7 @@ func (p *pool) addStakes(t *tree.Tree, n *node, cluster *v1alpha1.Cluster, mayUs
 		st := &stake{
 			node: n, cluster: cluster, site: s, namespace: namespace, account: s.account(namespace.Name),
 			governed: mayUse && !namespace.Terminating, names: quotaNames(n.limited, namespace),
-			refusals: s.refusals.In(namespace.Name),
+			refusals: slices.DeleteFunc(s.refusals.In(namespace.Name), func(r refusal) bool { return !r.stands(p.now) }),
 		}
 		if owner := tree.Get[*v1alpha1.Space](t, v1alpha1.HomeOf(n.tenant.Name), namespace.Name); owner != nil && space.Owns(owner, namespace) {
 			st.reserve = specified(owner.Spec.Reserve)
@@ -193,7 +193,7 @@ func (st *stake) describeQuota(h *Holder, name corev1.ResourceName, now time.Tim
 		}
 	}
 	for _, r := range st.refusals {
-		if r.requested[name] > 0 && now.Sub(r.at) < wantLasts {
+		if r.requested[name] > 0 {
 			h.Wants = append(h.Wants, Want{r.requested[name], r.at.Unix()})
 		}
 	}

@@ -1,13 +1,19 @@
 package budget
 
 import (
+	"context"
 	"regexp"
 	"strings"
 	"time"
 
+	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/resource"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/util/sets"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/log"
 )
 
 // wantLasts is longer than the 1,000 seconds that a controller waits at the most before it tries again.
@@ -18,7 +24,11 @@ type refusal struct {
 	namespace string
 	requested amounts
 	at        time.Time
+	// replicaSet names the one that was refused, if it was one.
+	replicaSet string
 }
+
+func (r refusal) stands(now time.Time) bool { return now.Sub(r.at) < wantLasts }
 
 var (
 	exceededQuota = regexp.MustCompile(`exceeded quota: ` + QuotaName + `, requested: (\S+), used`)
@@ -46,5 +56,40 @@ func refusalOf(object client.Object) refusal {
 	} else if at.After(now) {
 		at = now
 	}
-	return refusal{event.Namespace, amountsOf(requested), at}
+	r := refusal{namespace: event.Namespace, requested: amountsOf(requested), at: at}
+	if event.InvolvedObject.Kind == "ReplicaSet" {
+		r.replicaSet = event.InvolvedObject.Name
+	}
+	return r
+}
+
+// prompt has the ReplicaSets that were refused try again, once a raise has made room for them. Their controller
+// doubles its delay with each refusal, which after a few loans is minutes. It does look at one whose status changes,
+// and the one condition there is the refusal, which no longer holds.
+func (st *stake) prompt() {
+	a, s := st.account, st.site
+	if a.prompted == a.raised || !a.hasQuota() || !a.admits(nil) {
+		return
+	}
+	a.prompted = a.raised
+	names := sets.New[string]()
+	for _, r := range st.refusals {
+		if r.replicaSet != "" && a.admits(r.requested) {
+			names.Insert(r.replicaSet)
+		}
+	}
+	if len(names) == 0 {
+		return
+	}
+	go func() {
+		ctx, cancel := context.WithTimeout(s.ctx, writeTimeout)
+		defer cancel()
+		for name := range names {
+			set := &appsv1.ReplicaSet{ObjectMeta: metav1.ObjectMeta{Namespace: st.namespace.Name, Name: name}}
+			err := s.member.Client.Status().Patch(ctx, set, client.RawPatch(types.MergePatchType, []byte(`{"status":{"conditions":null}}`)))
+			if client.IgnoreNotFound(err) != nil {
+				log.FromContext(ctx).Error(err, "A ReplicaSet is left to try again by itself", "object", client.ObjectKeyFromObject(set))
+			}
+		}
+	}()
 }

@@ -124,7 +124,7 @@ func (s *site) quotaChanged(event fleet.Event[*quota]) {
 	switch {
 	case event.After != nil:
 		a.watched = event.After.version
-		if !a.observe(event.After, time.Now()) && a.standing.settled && !a.waiting() {
+		if !a.observe(event.After, time.Now()) && a.standing.settled && !a.waiting() && a.prompted == a.raised && s.refusals.Count(name) == 0 {
 			delay = gatherUse
 		}
 	case s.member.Namespaces.Named(name) == nil:

@@ -1,14 +1,14 @@
 package budget
 
 import (
+	"fmt"
 	"testing"
 
 	corev1 "k8s.io/api/core/v1"
 	rbacv1 "k8s.io/api/rbac/v1"
-	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-	"k8s.io/utils/ptr"
+	"k8s.io/apimachinery/pkg/util/yaml"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	h "banyan.dev/banyan/test/harness"
@@ -62,21 +62,25 @@ func TestEveryKindOfNameIsLentAndLimited(t *testing.T) {
 	}
 }
 
+const widgetCRD = `
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata: {name: widgets.%[1]s}
+spec:
+  group: %[1]s
+  scope: Namespaced
+  names: {plural: widgets, kind: Widget}
+  versions: [{name: v1, served: true, storage: true, schema: {openAPIV3Schema: {type: object}}}]
+`
+
 func TestACustomResourceIsCountedWhenItsCRDComesAfterTheBudget(t *testing.T) {
 	t.Parallel()
 	group := h.Name("late") + ".example.com"
 	c := newCompany(t, "count/widgets."+group+"=2")
 	places := c.places(c.root, c.East, c.East)
-	h.Create(t, c.East.Client, &apiextensionsv1.CustomResourceDefinition{
-		ObjectMeta: metav1.ObjectMeta{Name: "widgets." + group},
-		Spec: apiextensionsv1.CustomResourceDefinitionSpec{
-			Group: group, Scope: apiextensionsv1.NamespaceScoped, Names: apiextensionsv1.CustomResourceDefinitionNames{Plural: "widgets", Kind: "Widget"},
-			Versions: []apiextensionsv1.CustomResourceDefinitionVersion{{
-				Name: "v1", Served: true, Storage: true,
-				Schema: &apiextensionsv1.CustomResourceValidation{OpenAPIV3Schema: &apiextensionsv1.JSONSchemaProps{Type: "object", XPreserveUnknownFields: ptr.To(true)}},
-			}},
-		},
-	}, &rbacv1.ClusterRole{
+	crd := &unstructured.Unstructured{}
+	h.Must(t, yaml.Unmarshal(fmt.Appendf(nil, widgetCRD, group), crd))
+	h.Create(t, c.East.Client, crd, &rbacv1.ClusterRole{
 		ObjectMeta: metav1.ObjectMeta{Name: group, Labels: map[string]string{"rbac.authorization.k8s.io/aggregate-to-admin": "true"}},
 		Rules:      []rbacv1.PolicyRule{{APIGroups: []string{group}, Resources: []string{"widgets"}, Verbs: []string{"*"}}},
 	})
