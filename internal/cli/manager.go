@@ -1,0 +1,39 @@
+package cli
+
+import (
+	"github.com/spf13/cobra"
+
+	"banyan.dev/banyan/internal/manager"
+)
+
+func init() { registerCommand(managerCommand) }
+
+func managerCommand(s *session) *cobra.Command {
+	var options manager.Options
+	var verbosity int
+	command := &cobra.Command{
+		Use:     "manager",
+		Short:   "Run the controllers and the webhook",
+		Long:    "Run the controllers and the webhook against the hub, until a signal ends them. In a pod it needs no kubeconfig.",
+		GroupID: groupFleet,
+		Args:    takes(0, 0),
+		RunE: func(command *cobra.Command, _ []string) error {
+			config, err := s.config()
+			if err != nil {
+				return err
+			}
+			// A timeout would cut every watch short, and warnings belong in the log.
+			config.Timeout, config.WarningHandlerWithContext = 0, nil
+			manager.LogTo(s.ErrOut, verbosity)
+			if err := manager.Run(command.Context(), config, options); err != nil {
+				return failure{err}
+			}
+			return nil
+		},
+	}
+	flags := command.Flags()
+	flags.StringVar(&options.WebhookAddress, "webhook-address", "", "Where the webhook listens (default: a free port on loopback)")
+	flags.StringVar(&options.WebhookHost, "webhook-host", "", "The name or IP by which the hub's API server reaches that address")
+	flags.IntVarP(&verbosity, "verbosity", "v", 0, "How much to log; from 1, every write")
+	return command
+}

@@ -1,0 +1,139 @@
+package cli
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"strconv"
+	"strings"
+	"text/tabwriter"
+	"time"
+
+	"github.com/spf13/cobra"
+	"sigs.k8s.io/yaml"
+
+	"banyan.dev/banyan/api/v1alpha1"
+)
+
+// plain keeps users' text from moving the cursor, starting a line or reordering its neighbours.
+func plain(text string) string {
+	if !strings.ContainsFunc(text, func(r rune) bool { return !strconv.IsGraphic(r) }) {
+		return text
+	}
+	return strconv.QuoteToGraphic(text)
+}
+
+// notef writes a line for people that is no part of the output.
+func (s *session) notef(format string, args ...any) {
+	fmt.Fprintln(s.ErrOut, plain(fmt.Sprintf(format, args...)))
+}
+
+// format is the value of -o. It is empty for text.
+type format string
+
+func (f *format) addFlag(command *cobra.Command) {
+	command.Flags().VarP(f, "output", "o", "Print json or yaml")
+	completeFlag(command, "output", oneOf("json", "yaml"))
+}
+
+func (f *format) String() string { return string(*f) }
+
+func (f *format) Type() string { return "format" }
+
+func (f *format) Set(value string) error {
+	if value != "json" && value != "yaml" {
+		return errors.New("it is json or yaml")
+	}
+	*f = format(value)
+	return nil
+}
+
+// printable is data that has a form for people too. Its JSON is the form for programs.
+type printable interface{ print(p *page) }
+
+// print writes data in this format.
+func (f *format) print(out io.Writer, data printable) error {
+	if *f != "" {
+		return f.encode(out, data)
+	}
+	p := newPage(out)
+	data.print(p)
+	return p.columns.Flush()
+}
+
+func (f *format) encode(out io.Writer, data any) error {
+	if *f == "json" {
+		encoder := json.NewEncoder(out)
+		encoder.SetIndent("", "  ")
+		return encoder.Encode(data)
+	}
+	text, err := yaml.Marshal(data)
+	if err == nil {
+		_, err = out.Write(text)
+	}
+	return err
+}
+
+// page lays text out in columns. Whatever goes through it is safe for a terminal.
+type page struct {
+	columns *tabwriter.Writer
+	indent  string
+}
+
+func newPage(out io.Writer) *page { return &page{columns: tabwriter.NewWriter(out, 0, 0, 3, ' ', 0)} }
+
+// row writes one line of a table. A row of one cell is free text, and ends the table above it.
+func (p *page) row(cells ...string) {
+	escaped := make([]string, len(cells))
+	for i, cell := range cells {
+		escaped[i] = plain(cell)
+	}
+	fmt.Fprintln(p.columns, p.indent+strings.Join(escaped, "\t"))
+}
+
+// field writes "Name: value", or nothing if there is no value.
+func (p *page) field(name, value string) {
+	if value != "" {
+		p.row(name+":", value)
+	}
+}
+
+// heading begins a block, whose rows are indented.
+func (p *page) heading(title string) {
+	p.indent = ""
+	p.row()
+	p.row(title + ":")
+	p.indent = "  "
+}
+
+// readiness is an object's Ready condition, for its present generation.
+type readiness struct {
+	Ready   bool   `json:"ready"`
+	Reason  string `json:"reason"`
+	Message string `json:"message,omitempty"`
+}
+
+func readinessOf(object v1alpha1.Reporter) readiness {
+	ready := v1alpha1.Ready(object)
+	switch {
+	case object.GetDeletionTimestamp() != nil && (ready == nil || v1alpha1.IsReady(object)):
+		return readiness{Reason: v1alpha1.ReasonDeleting, Message: "it is being deleted"}
+	case ready == nil:
+		return readiness{Reason: v1alpha1.ReasonProgressing, Message: "the manager has yet to report on it"}
+	default:
+		return readiness{v1alpha1.IsReady(object), ready.Reason, ready.Message}
+	}
+}
+
+// word suits a table.
+func (r readiness) word() string {
+	if r.Ready {
+		return "Ready"
+	}
+	return r.Reason
+}
+
+func (r readiness) sentence() string { return r.word() + ": " + r.Message }
+
+func timestamp(at time.Time) string { return at.UTC().Format(time.RFC3339) }
