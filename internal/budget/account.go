@@ -32,8 +32,9 @@ type account struct {
 	// charged is when use last rose, or zero if it has been counted since.
 	charged, frozenAt time.Time
 
-	// aim is the limits that are being written, or nil.
+	// aim is the limits that are being written, or nil, and how is the way in which they are.
 	aim     amounts
+	how     change
 	failure error
 	retryAt time.Time
 
@@ -136,7 +137,7 @@ func (a *account) expireClaims(now time.Time) {
 func (a *account) admits(request amounts) bool {
 	q := a.quota
 	// The API server's cache of quotas is no further behind than the manager's watch, as a rule.
-	if q.frozen() || (a.raised != "" && newer(a.raised, a.watched)) {
+	if q.frozen() || a.how == rewrite || (a.raised != "" && newer(a.raised, a.watched)) {
 		return false
 	}
 	for name, level := range request {

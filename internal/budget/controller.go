@@ -43,22 +43,33 @@ func Setup(h *hub.Hub) {
 	h.OnConnect(func(ctx context.Context, _ *hub.Change, member *fleet.Member) { k.connect(ctx, member) })
 	h.OnHealth(func(string) { k.askAll() })
 	h.OnNamespace(k.namespaceChanged)
-	hub.OnChange(h, func(change *hub.Change, before, after *v1alpha1.Tenant) {
-		name := cmp.Or(after, before).Name
-		affected := change.Tree.Subtree(name)
-		if before != nil {
-			affected = append(affected, before.Spec.Parent)
-		}
-		k.treeChanged(affected...)
-		if before != nil || slices.ContainsFunc(change.Tree.Path(name), hasBudget) || hasBudget(after) || len(affected) > 1 {
-			change.Everywhere(fleet.Task{Kind: webhooksTask})
-		}
-	})
+	hub.OnChange(h, k.tenantChanged)
 	hub.OnChange(h, func(_ *hub.Change, before, after *v1alpha1.Space) {
 		k.treeChanged(space.TenantOf(cmp.Or(after, before)))
 	})
 	hub.OnChange(h, func(change *hub.Change, _, _ *v1alpha1.Cluster) { k.treeChanged(change.Tree.Subtree("")...) })
 	hub.Reconcile(h, k.setStatus)
+	webhook.Validate(h.Webhook, v1alpha1.Resource("tenants"), k.reviewTenant)
+	webhook.Validate(h.Webhook, v1alpha1.Resource("spaces"), k.reviewSpace)
+}
+
+func (k *keeper) tenantChanged(change *hub.Change, before, after *v1alpha1.Tenant) {
+	name := cmp.Or(after, before).Name
+	affected := change.Tree.Subtree(name)
+	// Only a new leaf under no budget is sure to change nothing.
+	if before == nil && len(affected) == 1 && !hasBudget(after) && topOf(change.Tree.Path(name)) == nil {
+		return
+	}
+	if before != nil {
+		affected = append(affected, before.Spec.Parent)
+	}
+	k.mu.Lock()
+	if after == nil || k.moves[name].to == after.Spec.Parent {
+		delete(k.moves, name)
+	}
+	k.mu.Unlock()
+	k.treeChanged(affected...)
+	change.Everywhere(fleet.Task{Kind: webhooksTask})
 }
 
 func (k *keeper) namespaceChanged(member *fleet.Member, before, after *tree.Namespace) {
@@ -93,14 +104,19 @@ func setupAdmission(h *hub.Hub, k *keeper) {
 		}
 		return webhooks(t, admissionv1.WebhookClientConfig{URL: &address, CABundle: slices.Clone(h.Webhook.CertificateAuthority())})
 	}))
+}
 
-	webhook.Validate(h.Webhook, v1alpha1.Resource("tenants"), func(_ context.Context, _ *webhook.Review, before, after *v1alpha1.Tenant) error {
-		if after == nil {
+func (k *keeper) reviewTenant(_ context.Context, review *webhook.Review, before, after *v1alpha1.Tenant) error {
+	if after == nil {
+		return nil
+	}
+	if before != nil && before.Spec.Parent != after.Spec.Parent {
+		review.OnceAdmitted(func(ctx context.Context) error {
+			k.prepareMove(ctx, after.Name, after.Spec.Parent)
 			return nil
-		}
-		return hub.Read(h, func(t *tree.Tree) error { return CheckTenant(t, before, after) })
-	})
-	webhook.Validate(h.Webhook, v1alpha1.Resource("spaces"), k.reviewSpace)
+		})
+	}
+	return hub.Read(k.hub, func(t *tree.Tree) error { return CheckTenant(t, before, after) })
 }
 
 func (k *keeper) reviewSpace(ctx context.Context, review *webhook.Review, before, after *v1alpha1.Space) error {

@@ -35,23 +35,37 @@ type keeper struct {
 	// passed is closed and replaced after each pass.
 	passed chan struct{}
 
+	// took is how long the last pass took.
+	took time.Duration
+
+	// These are by tenant: for pools, the one at the top.
+	moves   map[string]move
 	reports map[string]report
-	// reportedAt is by the top of a pool.
-	reportedAt map[string]time.Time
+	pools   map[string]poolState
+}
+
+// poolState is the little that one pass over a pool leaves for the next.
+type poolState struct {
+	reportedAt time.Time
+	// drained is the last epoch in which no room was left to take back.
+	drained uint64
 }
 
 func newKeeper(h *hub.Hub) *keeper {
 	k := &keeper{
 		hub: h, sites: map[string]*site{}, epoch: 1,
 		due: map[string]time.Time{}, wake: make(chan struct{}, 1), passed: make(chan struct{}),
-		reports: map[string]report{}, reportedAt: map[string]time.Time{},
+		moves: map[string]move{}, reports: map[string]report{}, pools: map[string]poolState{},
 	}
 	k.ledger = newLedger(k)
 	return k
 }
 
-// ask is called with the lock held.
+// ask is called with the lock held. What can wait takes a tenth of the time at the most, however large a pool is.
 func (k *keeper) ask(tenant string, delay time.Duration) {
+	if delay > 0 {
+		delay = max(delay, 10*k.took)
+	}
 	at := time.Now().Add(delay)
 	if due, ok := k.due[tenant]; tenant == "" || (ok && !due.After(at)) {
 		return
@@ -64,19 +78,28 @@ func (k *keeper) ask(tenant string, delay time.Duration) {
 }
 
 func (k *keeper) askAll() {
-	hub.Read(k.hub, func(t *tree.Tree) bool {
-		k.treeChanged(t.Subtree("")...)
-		return true
-	})
+	hub.Read(k.hub, func(t *tree.Tree) uint64 { return k.treeChanged(t.Subtree("")...) })
 }
 
-// treeChanged is called with the tree's lock held.
-func (k *keeper) treeChanged(tenants ...string) {
+// treeChanged is called with the tree's lock held, and returns the new epoch.
+func (k *keeper) treeChanged(tenants ...string) uint64 {
 	k.mu.Lock()
 	defer k.mu.Unlock()
 	k.epoch++
 	for _, tenant := range tenants {
 		k.ask(tenant, 0)
+	}
+	return k.epoch
+}
+
+// awaitPass lets go of the lock until a pass has ended, or ctx.
+func (k *keeper) awaitPass(ctx context.Context) {
+	passed := k.passed
+	k.mu.Unlock()
+	defer k.mu.Lock()
+	select {
+	case <-passed:
+	case <-ctx.Done():
 	}
 }
 
@@ -87,7 +110,7 @@ func (k *keeper) run(ctx context.Context) error {
 	for ctx.Err() == nil {
 		began := time.Now()
 		next := hub.Read(k.hub, func(t *tree.Tree) time.Duration { return k.passOverDue(ctx, t) })
-		// However large a pool is, the locks are free for half the time.
+		// Even with much that cannot wait, the locks are free for half the time.
 		time.Sleep(time.Since(began))
 		select {
 		case <-k.wake:
@@ -109,9 +132,11 @@ func (k *keeper) passOverDue(ctx context.Context, t *tree.Tree) time.Duration {
 		}
 		delete(k.due, tenant)
 		path, detached := t.Trace(tenant)
-		switch top := slices.IndexFunc(path, hasBudget); {
-		case top >= 0:
-			k.gather(t, path[top], now).pass(ctx)
+		switch top := topOf(path); {
+		case top != nil:
+			began := time.Now()
+			k.gather(t, top, began).pass(ctx)
+			k.took = time.Since(began)
 		case detached == nil || detached.Reason == v1alpha1.ReasonTenantMissing:
 			k.release(ctx, t, tenant)
 		}
@@ -135,10 +160,18 @@ func (k *keeper) busy() bool {
 
 func hasBudget(tenant *v1alpha1.Tenant) bool { return len(tenant.Spec.Budget) > 0 }
 
+// topOf returns the highest tenant with a budget on a path, or nil.
+func topOf(path tree.Path) *v1alpha1.Tenant {
+	if top := slices.IndexFunc(path, hasBudget); top >= 0 {
+		return path[top]
+	}
+	return nil
+}
+
 // release forgets a tenant that is under no budget, but for what it holds out of reach: a budget may come back.
 func (k *keeper) release(ctx context.Context, t *tree.Tree, tenant string) {
 	delete(k.reports, tenant)
-	delete(k.reportedAt, tenant)
+	delete(k.pools, tenant)
 	if b := k.ledger.books[tenant]; b != nil {
 		kept := entries{}
 		for cluster, e := range b.remembered {

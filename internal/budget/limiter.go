@@ -61,14 +61,16 @@ func (s *site) await(ctx context.Context, namespace *tree.Namespace, names []cor
 	k := s.keeper
 	k.mu.Lock()
 	defer k.mu.Unlock()
-	a, epoch, deadline := s.account(namespace.Name), k.epoch, time.Now().Add(settleWithin)
+	ctx, cancel := context.WithTimeout(ctx, settleWithin)
+	defer cancel()
+	a, epoch := s.account(namespace.Name), k.epoch
 	if !slices.Equal(a.prepared, names) {
 		a.prepared, a.standing.unsettledSince = names, time.Now()
 	}
 	for asked := false; ; asked = true {
 		st := &a.standing
 		current := st.epoch >= epoch && st.namespace.Tenant() == namespace.Tenant() && !st.namespace.Warn()
-		late := time.Now().After(deadline) || ctx.Err() != nil || (current && time.Since(st.unsettledSince) > settleWithin)
+		late := ctx.Err() != nil || (current && time.Since(st.unsettledSince) > settleWithin)
 		if current && (st.settled || (late && st.inForce)) {
 			return a.closed, nil
 		}
@@ -79,14 +81,7 @@ func (s *site) await(ctx context.Context, namespace *tree.Namespace, names []cor
 			st.overdue = true
 			return "", cmp.Or(a.failure, unfinished(namespace.Name))
 		}
-		passed := k.passed
-		k.mu.Unlock()
-		select {
-		case <-passed:
-		case <-time.After(time.Until(deadline)):
-		case <-ctx.Done():
-		}
-		k.mu.Lock()
+		k.awaitPass(ctx)
 	}
 }
 

@@ -27,10 +27,25 @@ func (p *pool) pass(ctx context.Context) {
 	for _, n := range p.nodes {
 		settled = p.carryOut(ctx, n) && settled
 	}
-	if !settled {
-		p.keeper.ask(p.nodes[0].tenant.Name, recheck)
+	k, top := p.keeper, p.nodes[0].tenant.Name
+	if !settled || p.moving {
+		k.ask(top, recheck)
 	}
-	p.publish()
+	state := k.pools[top]
+	if !slices.ContainsFunc(p.stakes, (*stake).owesRoom) {
+		state.drained = k.epoch
+	}
+	p.publish(&state)
+	k.pools[top] = state
+}
+
+func (st *stake) owesRoom() bool {
+	for name, held := range st.held {
+		if held > max(st.target[name], st.used[name]) {
+			return true
+		}
+	}
+	return false
 }
 
 // letBy answers the requests that have room by now.
@@ -53,11 +68,14 @@ func (p *pool) allocate(name corev1.ResourceName) {
 	var stakes []*stake
 	away := make([]int64, len(problem.Limits))
 	for _, st := range p.stakes {
-		if st.node.under[name] != nil {
-			stakes, problem.Holders = append(stakes, st), append(problem.Holders, st.holder(name, p.now))
+		if len(st.node.under[name]) == 0 {
+			continue
 		}
-		for _, b := range st.node.under[name] {
-			away[b] = add(away[b], st.recorded[name])
+		stakes, problem.Holders = append(stakes, st), append(problem.Holders, st.holder(name, p.now))
+		if st.cluster != nil {
+			for _, b := range st.node.under[name] {
+				away[b] = add(away[b], st.recorded[name])
+			}
 		}
 	}
 

@@ -25,6 +25,7 @@ type pool struct {
 	// connecting is true while a cluster may hold more than is on record and is about to say so,
 	// and unverified while one may and cannot.
 	connecting, unverified bool
+	moving                 bool
 }
 
 // A node is one tenant of a pool.
@@ -36,11 +37,13 @@ type node struct {
 	under   map[corev1.ResourceName][]int
 	limited []corev1.ResourceName
 	stakes  []*stake
+	leaving bool
 }
 
 // A stake is what a tenant holds in one cluster through one namespace, or by the hub's record alone.
 type stake struct {
-	node    *node
+	node *node
+	// cluster is nil for a subtree that is about to arrive.
 	cluster *v1alpha1.Cluster
 	// recorded is set for a stake that has no namespace.
 	recorded amounts
@@ -83,6 +86,7 @@ func (k *keeper) gather(t *tree.Tree, top *v1alpha1.Tenant, now time.Time) *pool
 		}
 		p.stakes = append(p.stakes, n.stakes...)
 	}
+	p.addMoves(t, byName)
 	// The oldest namespace is the first to be served.
 	slices.SortStableFunc(p.stakes, func(a, b *stake) int {
 		if a.namespace == nil || b.namespace == nil {
@@ -151,7 +155,7 @@ func (st *stake) holder(name corev1.ResourceName, now time.Time) Holder {
 	case name == v1alpha1.ResourceNamespaces:
 		if h.Closed = true; st.seated() {
 			h.Used, h.Hard, h.Held = 1, 1, 1
-		} else if st.governed {
+		} else if st.governed && !st.node.leaving {
 			h.Claims = []int64{1}
 		}
 	default:
@@ -183,7 +187,9 @@ func (st *stake) describeQuota(h *Holder, name corev1.ResourceName, now time.Tim
 		return
 	}
 
-	h.Reserve = st.reserve[name]
+	if h.Reserve, h.Closed = st.reserve[name], st.node.leaving; h.Closed {
+		return
+	}
 	// Those that were let by have their room already, so they come first.
 	for _, waiting := range []bool{false, true} {
 		for _, c := range a.claims {

@@ -37,9 +37,9 @@ type tally struct {
 	byCluster map[string]amounts
 }
 
-func (p *pool) publish() {
+func (p *pool) publish(state *poolState) {
 	k, top := p.keeper, p.nodes[0].tenant.Name
-	if left := reportEvery - p.now.Sub(k.reportedAt[top]); left > 0 {
+	if left := reportEvery - p.now.Sub(state.reportedAt); left > 0 {
 		k.ask(top, left)
 		return
 	}
@@ -53,7 +53,7 @@ func (p *pool) publish() {
 			r.Uses = append(r.Uses, p.use(n, name, tallies, unreachable))
 		}
 		if name := n.tenant.Name; !apiequality.Semantic.DeepEqual(r, k.reports[name]) {
-			k.reports[name], k.reportedAt[top] = r, p.now
+			k.reports[name], state.reportedAt = r, p.now
 			hub.Touch[*v1alpha1.Tenant](k.hub, client.ObjectKey{Name: name})
 		}
 	}
@@ -141,7 +141,7 @@ func condition(status metav1.ConditionStatus, reason, message string) metav1.Con
 
 // setStatus leaves the last manager's word until this one has its own.
 func (k *keeper) setStatus(_ context.Context, _ *hub.Pass, tenant *v1alpha1.Tenant) error {
-	if !hub.Read(k.hub, func(t *tree.Tree) bool { return slices.ContainsFunc(t.Path(tenant.Name), hasBudget) }) {
+	if !hub.Read(k.hub, func(t *tree.Tree) bool { return topOf(t.Path(tenant.Name)) != nil }) {
 		tenant.Status.Budget = nil
 		meta.RemoveStatusCondition(&tenant.Status.Conditions, v1alpha1.ConditionOverBudget)
 		return nil

@@ -124,7 +124,8 @@ func (s *site) quotaChanged(event fleet.Event[*quota]) {
 	switch {
 	case event.After != nil:
 		a.watched = event.After.version
-		if !a.observe(event.After, time.Now()) && a.standing.settled && !a.waiting() && a.prompted == a.raised && s.refusals.Count(name) == 0 {
+		awaited := !a.standing.settled || a.waiting() || a.prompted != a.raised || s.refusals.Count(name) > 0
+		if !a.observe(event.After, time.Now()) && !awaited {
 			delay = gatherUse
 		}
 	case s.member.Namespaces.Named(name) == nil:
@@ -146,7 +147,7 @@ func (s *site) write(namespace string, a *account, how change, hard amounts) {
 	if s.writing++; s.writing == 1 {
 		s.answered = now
 	}
-	if a.aim = hard; how == adjust && hard.exceeds(from.status) && hard.exceeds(from.spec) {
+	if a.aim, a.how = hard, how; how == adjust && hard.exceeds(from.status) && hard.exceeds(from.spec) {
 		// A loan is about to be used.
 		a.charged = now
 	}
@@ -159,7 +160,7 @@ func (s *site) write(namespace string, a *account, how change, hard amounts) {
 		defer s.keeper.mu.Unlock()
 		now := time.Now()
 		s.writing--
-		s.answered, a.aim, a.failure = now, nil, nil
+		s.answered, a.aim, a.how, a.failure = now, nil, noChange, nil
 		if result != nil {
 			a.observe(result, now)
 		} else if a.quota == from {

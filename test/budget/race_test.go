@@ -37,6 +37,7 @@ func TestRaceForABudget(t *testing.T) {
 	}
 	for _, demand := range demands {
 		t.Run(demand.name, func(t *testing.T) {
+			t.Parallel()
 			c := newCompany(t, fmt.Sprint("pods=", budgeted))
 			places := c.places(c.child(c.root, ""), c.alternating(10)...)
 			var mostPods, mostHeld int

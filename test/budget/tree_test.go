@@ -113,6 +113,31 @@ func TestUseMovesWithASubtreeAndWithANamespace(t *testing.T) {
 	c.reports(to, corev1.ResourcePods, "5/6 east=3 hub=2 tightest="+to.Name)
 }
 
+func TestRoomIsMadeBeforeAMoveIsStored(t *testing.T) {
+	t.Parallel()
+	c := newCompany(t, "")
+	from, to := c.child(c.root, "pods=50"), c.child(c.root, "pods=10")
+	team := c.child(from, "")
+	moving, waiting := c.place(team, c.Hub), c.place(to, c.Hub)
+	moving.fill(t, 3, "")
+	atRest(t, corev1.ResourcePods, 60, moving, waiting)
+
+	h.Must(t, h.Edit(t.Context(), c.owner.In(c.Hub), team, func() { team.Spec.Parent = to.Name }))
+	// The hub's Tenants and quotas are in one store, so its quotas can be read as they were at the instant of the move.
+	var held int64
+	for _, p := range []place{moving, waiting} {
+		var quotas corev1.ResourceQuotaList
+		h.Must(t, c.Hub.Client.List(t.Context(), &quotas, &client.ListOptions{
+			Namespace: p.name, Raw: &metav1.ListOptions{ResourceVersion: team.ResourceVersion, ResourceVersionMatch: metav1.ResourceVersionMatchExact},
+		}))
+		held += max(quotas.Items[0].Spec.Hard.Pods().Value(), quotas.Items[0].Status.Hard.Pods().Value())
+	}
+	if held > 10 {
+		t.Errorf("%d pods were held of a budget of 10", held)
+	}
+	moving.fill(t, 7, "")
+}
+
 func TestAdoptingABusyNamespaceFirstOnlyWarns(t *testing.T) {
 	t.Parallel()
 	c := newCompany(t, "pods=3 requests.cpu=10")
