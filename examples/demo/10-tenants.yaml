@@ -21,6 +21,7 @@ metadata:
 spec:
   parent: acme
   displayName: Retail
+  budget: {requests.cpu: "100", requests.memory: 400Gi}
 ---
 apiVersion: banyan.dev/v1alpha1
 kind: Tenant
@@ -29,6 +30,7 @@ metadata:
 spec:
   parent: retail
   displayName: Payments
+  budget: {requests.cpu: "40", pods: "200"}
 ---
 apiVersion: banyan.dev/v1alpha1
 kind: Tenant

@@ -6,6 +6,7 @@ metadata:
 spec:
   # In every cluster that payments may use, now and later.
   deletionPolicy: Retain
+  reserve: {requests.cpu: "4"}
 ---
 apiVersion: banyan.dev/v1alpha1
 kind: Space
