@@ -73,7 +73,7 @@ func builtIn(name, description string, traits ...trait) *SCC {
 func usableBy(groups ...string) trait { return func(s *SCC) { s.Groups = groups } }
 
 func hardened(s *SCC) {
-	s.AllowPrivilegeEscalation, s.SeccompProfiles = ptr.To(false), []string{corev1.SeccompProfileRuntimeDefault}
+	s.AllowPrivilegeEscalation, s.SeccompProfiles = new(false), []string{corev1.SeccompProfileRuntimeDefault}
 	s.RequiredDropCapabilities, s.AllowedCapabilities = []corev1.Capability{allCapabilities}, []corev1.Capability{"NET_BIND_SERVICE"}
 }
 

@@ -14,8 +14,8 @@ import (
 
 // These keep every expression, and every policy, within what an API server stores.
 const (
-	maxRulesBytes    = 8_000
-	maxSubjectsBytes = 8_000
+	maxRulesBytes    = 4_000
+	maxSubjectsBytes = 6_000
 )
 
 var (

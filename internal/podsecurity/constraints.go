@@ -22,7 +22,7 @@ import (
 type SCC = securityv1.SecurityContextConstraints
 
 // MaxCustom is how many SCCs a hub may have besides the built-in ones.
-const MaxCustom = 40
+const MaxCustom = 64
 
 const (
 	wildcard        = "*"

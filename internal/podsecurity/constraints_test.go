@@ -85,7 +85,7 @@ func TestCheck(t *testing.T) {
 		"seccompProfiles[0]":      func(s *SCC) { s.SeccompProfiles = []string{"RuntimeDefault"} },
 		"forbiddenSysctls[0]":     func(s *SCC) { s.ForbiddenSysctls = []string{"net.*.forwarding"} },
 		"is also in":              func(s *SCC) { s.DefaultAddCapabilities = []corev1.Capability{"KILL"} },
-		"contradicts":             func(s *SCC) { hardened(s); s.DefaultAllowPrivilegeEscalation = ptr.To(true) },
+		"contradicts":             func(s *SCC) { hardened(s); s.DefaultAllowPrivilegeEscalation = new(true) },
 		"by a Grant instead":      func(s *SCC) { s.Users = slices.Repeat([]string{"system:serviceaccount:apps:default"}, 300) },
 		"shorten its lists":       func(s *SCC) { s.AllowedUnsafeSysctls = slices.Repeat([]string{"kernel.msgmax"}, 500) },
 	} {

@@ -15,13 +15,13 @@ type fallback struct {
 	value  string
 }
 
+var seLinuxLabel = fmt.Sprintf(`{"level": dyn(%s), "user": s.label.user, "role": s.label.role, "type": s.label.type}`, own("level"))
+
 var podFallbacks = []fallback{
 	{field: "fsGroup", missing: "!has(variables.pod.fsGroup) && s.fixedFSGroup", value: own("fsGroups") + "[0][0]"},
 	{field: "supplementalGroups", missing: "s.fixedGroups && !has(variables.pod.supplementalGroups)", value: "[" + own("groups") + "[0][0]]"},
+	{field: "seLinuxOptions", missing: "(!has(variables.pod.seLinuxOptions) || size(variables.pod.seLinuxOptions) == 0) && s.fixedLabel", value: seLinuxLabel},
 	{
-		field: "seLinuxOptions", missing: "!has(variables.pod.seLinuxOptions) && s.fixedLabel",
-		value: fmt.Sprintf(`{"level": dyn(%s), "user": s.label.user, "role": s.label.role, "type": s.label.type}`, own("level")),
-	}, {
 		field: "seccompProfile", missing: `!has(variables.pod.seccompProfile) && (size(s.profiles) > 0 || variables.profile != "")`,
 		needed: "!has(variables.pod.seccompProfile) && size(s.profiles) > 0 && !s.anyProfile",
 		value: `[variables.profile != "" ? variables.profile : s.profiles[0]].map(name, name.startsWith("localhost/")
@@ -48,6 +48,8 @@ var containerFallbacks = []fallback{
 		value: fmt.Sprintf(`has(sc.capabilities) ? {"add": (%[1]s + s.add.filter(name, !(name in %[2]s))).distinct(), "drop": (%[2]s + s.drop).distinct()}
   : {"add": s.add, "drop": s.drop}`, added, dropped),
 	},
+	// Many charts write empty options, which would take the pod's label away.
+	{field: "seLinuxOptions", missing: "has(sc.seLinuxOptions) && size(sc.seLinuxOptions) == 0 && s.fixedLabel", value: seLinuxLabel},
 	{field: "readOnlyRootFilesystem", missing: "s.readOnly && !has(sc.readOnlyRootFilesystem)", value: "true"},
 	{
 		field: "allowPrivilegeEscalation", value: "s.escalation && s.defaultEscalation",

@@ -29,7 +29,7 @@ func literal(s *SCC) string {
 		drivers = append(drivers, flex.Driver)
 	}
 	for _, profile := range s.SeccompProfiles {
-		if profile == corev1.DeprecatedSeccompProfileDockerDefault { //nolint:staticcheck // SCCs still name it.
+		if profile == corev1.DeprecatedSeccompProfileDockerDefault {
 			profile = corev1.SeccompProfileRuntimeDefault
 		}
 		if profile != wildcard {

@@ -42,7 +42,7 @@ func podVariables(pod string) []admissionv1.Variable {
 		{Name: "volumeTypes", Expression: `variables.spec.volumes.map(v, v.filter(key, key != "name")[0])`},
 		// Kubelets ignore the old annotation, but an API server refuses a field that contradicts it.
 		{Name: "profile", Expression: fmt.Sprintf(`has(variables.pod.seccompProfile) ? %s : %s.replace("docker/default", "runtime/default")`,
-			profileName("variables.pod.seccompProfile"), annotation(corev1.SeccompPodAnnotationKey))}, //nolint:staticcheck // Charts still set it.
+			profileName("variables.pod.seccompProfile"), annotation(corev1.SeccompPodAnnotationKey))},
 		{Name: "uids", Expression: parseBlocks(fmt.Sprintf("%s[%q]", inNamespace, securityv1.UIDRangeAnnotation))},
 		{Name: "groups", Expression: fmt.Sprintf("%[1]s[%[2]q] == %[1]s[%[3]q] ? variables.uids : ", inNamespace, securityv1.SupplementalGroupsAnnotation, securityv1.UIDRangeAnnotation) +
 			parseBlocks(fmt.Sprintf("%s[%q]", inNamespace, securityv1.SupplementalGroupsAnnotation))},

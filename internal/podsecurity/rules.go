@@ -111,7 +111,7 @@ var containerRules = []rule{
 // sharedRules hold for a pod's security context and a container's alike.
 func sharedRules(context string) []rule {
 	label := context + ".seLinuxOptions"
-	labelled := fmt.Sprintf("has(%s) && s.fixedLabel", label)
+	labelled := fmt.Sprintf("has(%[1]s) && s.fixedLabel && size(%[1]s) > 0", label)
 	rules := []rule{
 		never("windowsOptions.hostProcess", fmt.Sprintf("has(%[1]s.windowsOptions) && %[1]s.windowsOptions.?hostProcess.orValue(false) && !s.privileged", context),
 			"true", "Privileged containers are not allowed"),
@@ -174,21 +174,27 @@ var faults = fmt.Sprintf(`%s + %s + variables.contexts.transformList(i, sc, %s +
 	allFaults(`".spec"`, specRules), allFaults(`".spec.securityContext"`, podRules),
 	allFaults("variables.paths[i]", containerRules), allFaults("variables.paths[i]", contextRules))
 
-func allHold(rules []rule) string { return join(rules, " &&\n", rule.holds) }
+// allHold asks only once whether neighbouring rules apply.
+func allHold(rules []rule) string {
+	var terms, allowed []string
+	for i, r := range rules {
+		allowed = append(allowed, r.allows())
+		if i+1 == len(rules) || rules[i+1].applies != r.applies {
+			terms, allowed = append(terms, fmt.Sprintf("(%s ? %s : true)", r.applies, strings.Join(allowed, " && "))), nil
+		}
+	}
+	return strings.Join(terms, " &&\n")
+}
 
 func allFaults(path string, rules []rule) string {
 	return join(rules, " +\n", func(r rule) string { return r.faults(path) })
 }
 
-func (r rule) holds() string {
-	switch {
-	case r.values != "":
-		return fmt.Sprintf("(!(%s) || %s.all(j, v, %s))", r.applies, r.values, strings.ReplaceAll(r.allowed, "$", "v"))
-	case r.allowed == "false":
-		return fmt.Sprintf("!(%s)", r.applies)
-	default:
-		return fmt.Sprintf("(!(%s) || (%s))", r.applies, strings.ReplaceAll(r.allowed, "$", r.value))
+func (r rule) allows() string {
+	if r.values != "" {
+		return fmt.Sprintf("%s.all(j, v, %s)", r.values, strings.ReplaceAll(r.allowed, "$", "v"))
 	}
+	return "(" + strings.ReplaceAll(r.allowed, "$", r.value) + ")"
 }
 
 func (r rule) faults(path string) string {

@@ -17,20 +17,20 @@ import (
 )
 
 // Every custom SCC here comes before the default and fits a plain pod, which takes the most questions to the authorizer.
-func TestFortyCustomSCCsHoldWithTheManagerKilled(t *testing.T) {
+func TestTheMostCustomSCCsHoldWithTheManagerKilled(t *testing.T) {
 	m := newTeam(t)
 	m.letDebug()
 	var sccs []*podsecurity.SCC
 	for i := range podsecurity.MaxCustom {
 		scc := custom("many")
-		scc.Priority, scc.AllowHostIPC = ptr.To(int32(100-i)), true
+		scc.Priority, scc.AllowHostIPC = new(int32(200-i)), true
 		sccs = append(sccs, scc)
 	}
 	store(t, sccs...)
-	h.Refused(t, m.fleet.Hub.Client.Create(t.Context(), custom("one-more")), "at most 40")
+	h.Refused(t, m.fleet.Hub.Client.Create(t.Context(), custom("one-more")), "at most 64")
 	hostIPC := func(pod *corev1.Pod) { pod.Spec.HostIPC = true }
-	middle, last := m.account(sccs[20].Name, sccs[39].Name), m.account(sccs[39].Name)
-	m.admits(sccs[39].Name, last)
+	middle, last := m.account(sccs[20].Name, sccs[63].Name), m.account(sccs[63].Name)
+	m.admits(sccs[63].Name, last)
 
 	m.fleet.KillManager(t)
 	m.admits(sccs[20].Name, middle)
@@ -44,11 +44,11 @@ func TestFortyCustomSCCsHoldWithTheManagerKilled(t *testing.T) {
 	h.Create(t, m.client, deployment)
 	h.Must(t, m.warnings.say())
 	pod := m.podOf(deployment)
-	same(t, sccs[39].Name, sccOf(pod))
+	same(t, sccs[63].Name, sccOf(pod))
 	h.Must(t, m.edit(m.client, pod, newImage))
 	_, err := m.debug(m.client, pod, nil)
 	h.Must(t, err)
-	_, err = m.debug(m.client, pod, &corev1.SecurityContext{Privileged: ptr.To(true)})
+	_, err = m.debug(m.client, pod, &corev1.SecurityContext{Privileged: new(true)})
 	h.Refused(t, err, refusal, "Privileged containers are not allowed")
 }
 

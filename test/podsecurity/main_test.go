@@ -13,7 +13,6 @@ import (
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/utils/ptr"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"banyan.dev/banyan/api/v1alpha1"
@@ -188,7 +187,7 @@ func requiring(scc string) change { return annotated(securityv1.RequiredSCCAnnot
 
 func hostNetwork(pod *corev1.Pod) { pod.Spec.HostNetwork = true }
 
-var privileged = container(corev1.SecurityContext{Privileged: ptr.To(true)})
+var privileged = container(corev1.SecurityContext{Privileged: new(true)})
 
 // custom returns an SCC with only the fields that one must have.
 func custom(name string) *podsecurity.SCC {

@@ -30,13 +30,13 @@ func TestPodThatAsksForNothingGetsRestrictedDefaults(t *testing.T) {
 		securityv1.ValidatedSCCAnnotation: "restricted-v2", securityv1.ValidatedSCCSubjectTypeAnnotation: "serviceaccount",
 	}, pod.Annotations)
 	same(t, &corev1.PodSecurityContext{
-		FSGroup:        ptr.To(m.firstUID()),
+		FSGroup:        new(m.firstUID()),
 		SELinuxOptions: &corev1.SELinuxOptions{Level: m.namespace.Annotations[securityv1.MCSAnnotation]},
 		SeccompProfile: &corev1.SeccompProfile{Type: corev1.SeccompProfileTypeRuntimeDefault},
 	}, pod.Spec.SecurityContext)
 	for _, c := range append(pod.Spec.InitContainers, pod.Spec.Containers...) {
 		same(t, &corev1.SecurityContext{
-			RunAsUser: ptr.To(m.firstUID()), RunAsNonRoot: ptr.To(true), AllowPrivilegeEscalation: ptr.To(false),
+			RunAsUser: new(m.firstUID()), RunAsNonRoot: new(true), AllowPrivilegeEscalation: new(false),
 			Capabilities: &corev1.Capabilities{Drop: []corev1.Capability{"ALL"}},
 		}, c.SecurityContext)
 	}
@@ -52,7 +52,7 @@ func TestWhatEveryoneMayAskFor(t *testing.T) {
 	for _, pod := range []change{
 		uid(m.firstUID() + 9999),
 		adding("NET_BIND_SERVICE"),
-		podContext(corev1.PodSecurityContext{FSGroup: ptr.To(m.firstUID()), SupplementalGroups: []int64{5555}, RunAsGroup: ptr.To[int64](0)}),
+		podContext(corev1.PodSecurityContext{FSGroup: new(m.firstUID()), SupplementalGroups: []int64{5555}, RunAsGroup: ptr.To[int64](0)}),
 		podContext(corev1.PodSecurityContext{SELinuxOptions: &corev1.SELinuxOptions{Level: sensitivity + ":" + low + "," + high}}),
 		podContext(corev1.PodSecurityContext{Sysctls: []corev1.Sysctl{{Name: "net.ipv4.tcp_syncookies", Value: "1"}}}),
 		all(podContext(corev1.PodSecurityContext{RunAsUser: ptr.To[int64](0)}), uid(m.firstUID())),
@@ -67,10 +67,12 @@ func TestWhatEveryoneMayAskFor(t *testing.T) {
 		uid(101),
 		uid(m.firstUID() + 10_000),
 		podContext(corev1.PodSecurityContext{RunAsUser: ptr.To[int64](1001), FSGroup: ptr.To[int64](1001)}),
-		podContext(corev1.PodSecurityContext{FSGroup: ptr.To(m.firstUID() + 1)}),
+		podContext(corev1.PodSecurityContext{FSGroup: new(m.firstUID() + 1)}),
 	} {
-		same(t, ptr.To(true), m.admits("nonroot-v2", pod).Spec.Containers[0].SecurityContext.RunAsNonRoot)
+		same(t, new(true), m.admits("nonroot-v2", pod).Spec.Containers[0].SecurityContext.RunAsNonRoot)
 	}
+	pod := m.admits("nonroot-v2", container(corev1.SecurityContext{RunAsUser: ptr.To[int64](1001), SELinuxOptions: &corev1.SELinuxOptions{}}))
+	same(t, pod.Spec.SecurityContext.SELinuxOptions, pod.Spec.Containers[0].SecurityContext.SELinuxOptions)
 }
 
 func TestEachRuleRefusesUntilAnSCCAllowsIt(t *testing.T) {
@@ -85,10 +87,10 @@ func TestEachRuleRefusesUntilAnSCCAllowsIt(t *testing.T) {
 	}{
 		{uid(0), fmt.Sprintf(".containers[0].runAsUser: Invalid value: 0: must be in the ranges: [%d, %d]", m.firstUID(), m.firstUID()+9999), "anyuid"},
 		{podContext(corev1.PodSecurityContext{RunAsUser: ptr.To[int64](0)}), "running with the root UID is forbidden", "anyuid"},
-		{podContext(corev1.PodSecurityContext{RunAsNonRoot: ptr.To(false), FSGroup: ptr.To[int64](7)}), "runAsNonRoot: Invalid value: false: must be true", "anyuid"},
+		{podContext(corev1.PodSecurityContext{RunAsNonRoot: new(false), FSGroup: ptr.To[int64](7)}), "runAsNonRoot: Invalid value: false: must be true", "anyuid"},
 		{all(uid(0), podContext(corev1.PodSecurityContext{FSGroup: ptr.To[int64](7)})), "fsGroup: Invalid value: 7: 7 is not an allowed group", "anyuid"},
 		{privileged, ".containers[0].privileged: Invalid value: true: Privileged containers are not allowed", "node-exporter"},
-		{container(corev1.SecurityContext{AllowPrivilegeEscalation: ptr.To(true)}), "Allowing privilege escalation for containers is not allowed", "anyuid"},
+		{container(corev1.SecurityContext{AllowPrivilegeEscalation: new(true)}), "Allowing privilege escalation for containers is not allowed", "anyuid"},
 		{adding("NET_BIND_SERVICE", "NET_ADMIN"), "capabilities.add: Invalid value: NET_ADMIN: capability may not be added", "privileged"},
 		{hostNetwork, ".spec.hostNetwork: Invalid value: true: Host network is not allowed to be used", "hostnetwork-v2"},
 		{func(pod *corev1.Pod) { pod.Spec.HostPID = true }, "Host PID is not allowed to be used", "hostaccess"},
@@ -109,7 +111,7 @@ func TestEachRuleRefusesUntilAnSCCAllowsIt(t *testing.T) {
 		}, ".initContainers[0].ports[0].hostPort: Invalid value: 81: Host ports are not allowed to be used", "hostnetwork-v2"},
 		{
 			all(hostNetwork, func(pod *corev1.Pod) { pod.Spec.OS = &corev1.PodOS{Name: corev1.Windows} },
-				podContext(corev1.PodSecurityContext{WindowsOptions: &corev1.WindowsSecurityContextOptions{HostProcess: ptr.To(true)}})),
+				podContext(corev1.PodSecurityContext{WindowsOptions: &corev1.WindowsSecurityContextOptions{HostProcess: new(true)}})),
 			"windowsOptions.hostProcess", "node-exporter",
 		},
 	} {
@@ -128,22 +130,22 @@ func TestCustomSCCGivesItsOwnValues(t *testing.T) {
 	scc.FSGroup = securityv1.FSGroupStrategyOptions{Type: "MustRunAs", Ranges: []securityv1.IDRange{{Min: 5000, Max: 6000}, {Min: 7, Max: 7}}}
 	scc.SupplementalGroups.Type, scc.UserNamespaceLevel = "MustRunAs", securityv1.NamespaceLevelRequirePod
 	scc.DefaultAddCapabilities, scc.RequiredDropCapabilities = []corev1.Capability{"CHOWN", "KILL"}, []corev1.Capability{"MKNOD"}
-	scc.ReadOnlyRootFilesystem, scc.DefaultAllowPrivilegeEscalation = true, ptr.To(false)
+	scc.ReadOnlyRootFilesystem, scc.DefaultAllowPrivilegeEscalation = true, new(false)
 	scc.SeccompProfiles = []string{"localhost/profiles/a.json", "docker/default"}
 	scc.Volumes, scc.AllowedFlexVolumes = []securityv1.FSType{"secret", "flexVolume", "cephFS", "hostPath"}, []securityv1.AllowedFlexVolume{{Driver: "a/b"}}
 	scc.AllowedUnsafeSysctls, scc.ForbiddenSysctls = []string{"kernel.msg*"}, []string{"kernel.msgmni", "net.*"}
 	store(t, scc)
 	m := newTeam(t)
 	pinned := all(m.account(scc.Name), requiring(scc.Name))
-	vendor := all(pinned, func(pod *corev1.Pod) { pod.Spec.HostUsers = ptr.To(false) })
+	vendor := all(pinned, func(pod *corev1.Pod) { pod.Spec.HostUsers = new(false) })
 
 	pod := m.admits(scc.Name, vendor, container(corev1.SecurityContext{Capabilities: &corev1.Capabilities{Drop: []corev1.Capability{"KILL"}}}))
 	same(t, &corev1.PodSecurityContext{
 		FSGroup: ptr.To[int64](5000), SupplementalGroups: []int64{m.firstUID()}, SELinuxOptions: scc.SELinuxContext.SELinuxOptions,
-		SeccompProfile: &corev1.SeccompProfile{Type: corev1.SeccompProfileTypeLocalhost, LocalhostProfile: ptr.To("profiles/a.json")},
+		SeccompProfile: &corev1.SeccompProfile{Type: corev1.SeccompProfileTypeLocalhost, LocalhostProfile: new("profiles/a.json")},
 	}, pod.Spec.SecurityContext)
 	same(t, &corev1.SecurityContext{
-		RunAsUser: ptr.To[int64](101), RunAsNonRoot: ptr.To(true), AllowPrivilegeEscalation: ptr.To(false), ReadOnlyRootFilesystem: ptr.To(true),
+		RunAsUser: ptr.To[int64](101), RunAsNonRoot: new(true), AllowPrivilegeEscalation: new(false), ReadOnlyRootFilesystem: new(true),
 		Capabilities: &corev1.Capabilities{Add: []corev1.Capability{"CHOWN"}, Drop: []corev1.Capability{"KILL", "MKNOD"}},
 	}, pod.Spec.Containers[0].SecurityContext)
 
@@ -162,7 +164,7 @@ func TestCustomSCCGivesItsOwnValues(t *testing.T) {
 		`sysctl "net.ipv4.tcp_syncookies" is not`:  sysctl("net.ipv4.tcp_syncookies"),
 		"Flexvolume driver is not allowed":         flex("a/c"),
 		"hostPath volumes are not allowed":         hostPath("/tmp"),
-		"ReadOnlyRootFilesystem must be set":       container(corev1.SecurityContext{ReadOnlyRootFilesystem: ptr.To(false)}),
+		"ReadOnlyRootFilesystem must be set":       container(corev1.SecurityContext{ReadOnlyRootFilesystem: new(false)}),
 		"supplementalGroups: Invalid value: 5555:": podContext(corev1.PodSecurityContext{SupplementalGroups: []int64{m.firstUID(), 5555}}),
 		"projected volumes are not allowed": volume(corev1.VolumeSource{Projected: &corev1.ProjectedVolumeSource{Sources: []corev1.VolumeProjection{
 			{ServiceAccountToken: &corev1.ServiceAccountTokenProjection{Path: "token", Audience: "vault"}},
@@ -184,5 +186,5 @@ func manyContainers(count int, sc *corev1.SecurityContext) change {
 func TestLongRefusalStillSaysTheWayOut(t *testing.T) {
 	t.Parallel()
 	m := newTeam(t)
-	m.refuses(manyContainers(100, &corev1.SecurityContext{Privileged: ptr.To(true)}), ".containers[1].privileged", " and more", "Ask a platform admin")
+	m.refuses(manyContainers(100, &corev1.SecurityContext{Privileged: new(true)}), ".containers[1].privileged", " and more", "Ask a platform admin")
 }

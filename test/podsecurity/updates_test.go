@@ -83,9 +83,9 @@ func TestEphemeralContainersGetDefaultsAndAreChecked(t *testing.T) {
 	same(t, pod.Spec.Containers[0].SecurityContext, added.SecurityContext)
 	_, err = m.debug(m.client, pod, &corev1.SecurityContext{RunAsUser: ptr.To[int64](101)})
 	h.Must(t, err)
-	_, err = m.debug(m.client, pod, &corev1.SecurityContext{Privileged: ptr.To(true)})
+	_, err = m.debug(m.client, pod, &corev1.SecurityContext{Privileged: new(true)})
 	h.Refused(t, err, refusal, ".ephemeralContainers[2].privileged")
-	_, err = m.debug(m.cluster.Client, pod, &corev1.SecurityContext{Privileged: ptr.To(true)})
+	_, err = m.debug(m.cluster.Client, pod, &corev1.SecurityContext{Privileged: new(true)})
 	h.Must(t, err)
 }
 
@@ -126,7 +126,7 @@ func (m *team) inject(changes map[string]change) {
 	h.Create(m, m.cluster.Client, &admissionv1.MutatingWebhookConfiguration{
 		ObjectMeta: metav1.ObjectMeta{Name: h.Name("injector")},
 		Webhooks: []admissionv1.MutatingWebhook{{
-			Name: "inject.example.com", SideEffects: ptr.To(admissionv1.SideEffectClassNone), AdmissionReviewVersions: []string{"v1"},
+			Name: "inject.example.com", SideEffects: new(admissionv1.SideEffectClassNone), AdmissionReviewVersions: []string{"v1"},
 			ClientConfig: admissionv1.WebhookClientConfig{
 				URL: &server.URL, CABundle: pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: server.Certificate().Raw}),
 			},
@@ -143,7 +143,7 @@ func TestInjectedSidecarGetsDefaultsAndIsValidatedLast(t *testing.T) {
 	m.inject(map[string]change{
 		"plain":      manyContainers(1, nil),
 		"fixed-uid":  manyContainers(1, &corev1.SecurityContext{RunAsUser: ptr.To[int64](1337)}),
-		"privileged": manyContainers(1, &corev1.SecurityContext{Privileged: ptr.To(true)}),
+		"privileged": manyContainers(1, &corev1.SecurityContext{Privileged: new(true)}),
 		"group":      func(pod *corev1.Pod) { pod.Spec.SecurityContext.FSGroup = ptr.To[int64](1337) },
 		"root":       func(pod *corev1.Pod) { pod.Spec.Containers[0].SecurityContext.RunAsUser = ptr.To[int64](0) },
 	})
@@ -157,7 +157,7 @@ func TestInjectedSidecarGetsDefaultsAndIsValidatedLast(t *testing.T) {
 	m.refuses(injected("privileged"), ".containers[1].privileged")
 	m.admits("privileged", injected("privileged"), m.account("privileged"))
 
-	m.refuses(injected("root"), ".containers[0].runAsUser: Invalid value: 0")
+	m.refuses(injected("root"), "until a mutating webhook or policy changed it")
 	pod, err := m.try(injected("group"))
 	h.Must(t, err)
 	same(t, 1337, *pod.Spec.SecurityContext.FSGroup)

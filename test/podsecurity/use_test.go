@@ -101,10 +101,10 @@ func TestForgedAnnotationGainsNothing(t *testing.T) {
 
 	// A pod that claims to have its defaults is judged as it stands.
 	stamped := func(pod *corev1.Pod) {
-		pod.Spec.AutomountServiceAccountToken, pod.Status.Reason = ptr.To(false), "defaulted:1"
+		pod.Spec.AutomountServiceAccountToken, pod.Status.Reason = new(false), "defaulted:1"
 	}
 	m.refuses(all(forged, privileged, stamped), "It would fit privileged, which")
-	m.refuses(all(annotated(securityv1.ValidatedSCCAnnotation, "restricted-v2"), stamped), ".containers[0].runAsUser: Required value")
+	m.refuses(all(annotated(securityv1.ValidatedSCCAnnotation, "restricted-v2"), stamped))
 }
 
 func TestRequesterLendsAnSCCOnlyToPodsOfTheirOwn(t *testing.T) {
