@@ -1,0 +1,121 @@
+package routing
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"time"
+
+	routev1 "github.com/openshift/api/route/v1"
+	discoveryv1 "k8s.io/api/discovery/v1"
+	apiequality "k8s.io/apimachinery/pkg/api/equality"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/utils/ptr"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"banyan.dev/banyan/api/v1alpha1"
+	"banyan.dev/banyan/internal/fleet"
+)
+
+// rereadInterval is how often a task runs that reads what no cache follows.
+const rereadInterval = 15 * time.Second
+
+func (r *router) syncRoute(ctx context.Context, task fleet.Task) error {
+	r.readers.forget(task)
+	j := r.judge(keyOf(task))
+	switch {
+	case j.route == nil:
+		return r.generated.Sync(ctx, task, nil, nil)
+	case r.routing == nil && admitted(j.route):
+		// A Cluster that has lost its settings, as one that joins again has, takes no traffic down.
+		return nil
+	case r.routing == nil:
+		return r.report(ctx, j.route, Plan{Refusal: refuse(ReasonRoutingNotConfigured,
+			"cluster %s serves no Routes until a platform admin sets spec.routing on its Cluster", r.member.Name)})
+	}
+
+	plan := Plan{Refusal: j.refusal}
+	if j.refusal == nil {
+		surroundings, err := r.surroundings(ctx, task, j)
+		if err != nil {
+			return err
+		}
+		plan = Compile(j.route, surroundings)
+	}
+	err := r.generated.Sync(ctx, task, plan.Supports, plan.Routes)
+	switch {
+	case apierrors.IsInvalid(err):
+		// What the Route was before may not stay: its claim to that has gone.
+		plan = Plan{Refusal: refuse(ReasonExtendedValidationFailed, "Gateway API cannot express this Route: %v", err)}
+		err = r.generated.Sync(ctx, task, nil, nil)
+	case apierrors.IsForbidden(err):
+		plan = Plan{Refusal: &Refusal{v1alpha1.ReasonApplyFailed, err.Error()}}
+		err = errors.Join(err, r.withdrawIfMoved(ctx, task, j.route))
+	case err != nil:
+		return err
+	}
+	return errors.Join(err, r.report(ctx, j.route, plan))
+}
+
+// withdrawIfMoved frees the last host of a Route that cannot be written for its new one, as when a quota is full.
+func (r *router) withdrawIfMoved(ctx context.Context, task fleet.Task, route *routev1.Route) error {
+	if !movedTo(route, HostOf(route, r.routing.Domain)) {
+		return nil
+	}
+	return r.generated.Sync(ctx, task, nil, nil)
+}
+
+func (r *router) surroundings(ctx context.Context, task fleet.Task, j judgment) (s Surroundings, err error) {
+	namespace := r.member.Namespaces.Named(j.route.Namespace)
+	s = Surroundings{
+		Routing: r.routing, Kinds: r.kinds, Claim: j.claim, Verdict: j.verdict,
+		Governed: namespace.Tenant() != "" && !namespace.Warn(), Allows: r.hostRule(j.route), Services: map[string]*Service{},
+	}
+	for _, target := range targetsOf(j.route) {
+		key := client.ObjectKey{Namespace: j.route.Namespace, Name: target.Name}
+		service := r.readService(task, key)
+		if service.needsEndpoints(j.route.Spec.Port) {
+			r.member.EnqueueAfter(rereadInterval, task)
+			if service, err = r.withTargets(ctx, key, service); err != nil {
+				return s, err
+			}
+		}
+		s.Services[target.Name] = service
+	}
+	if name := externalCertificateOf(j.route); name != "" {
+		s.Secret, err = r.readSecret(ctx, task, client.ObjectKey{Namespace: j.route.Namespace, Name: name})
+	} else if j.claim.TLS {
+		_, s.DefaultCertificateProblem, err = r.defaultCertificate(ctx, task)
+	}
+	return s, err
+}
+
+// withTargets finds the numbers behind a Service's named target ports.
+func (r *router) withTargets(ctx context.Context, key client.ObjectKey, service *Service) (*Service, error) {
+	var list discoveryv1.EndpointSliceList
+	err := r.member.Client.List(ctx, &list, client.InNamespace(key.Namespace), client.MatchingLabels{discoveryv1.LabelServiceName: key.Name})
+	ports := slices.Clone(service.Ports)
+	for _, slice := range list.Items {
+		for _, endpoint := range slice.Ports {
+			if i := slices.IndexFunc(ports, func(port Port) bool { return port.Name == ptr.Deref(endpoint.Name, "") }); i >= 0 {
+				ports[i].Target = ptr.Deref(endpoint.Port, 0)
+			}
+		}
+	}
+	return &Service{ports}, err
+}
+
+func (r *router) report(ctx context.Context, route *routev1.Route, plan Plan) error {
+	status := statusOf(route, r.routing, plan, time.Now())
+	if apiequality.Semantic.DeepEqual(status, route.Status) {
+		return nil
+	}
+	updated := *route
+	updated.Status = status
+	written := updated.DeepCopy()
+	if err := r.member.Client.Status().Update(ctx, written); err != nil {
+		return client.IgnoreNotFound(err)
+	}
+	r.routes.Wrote(written)
+	return nil
+}
