@@ -49,7 +49,7 @@ simulated: pods are reported as running, but no container runs.`,
 		SilenceUsage:  true,
 		SilenceErrors: true,
 		RunE: func(command *cobra.Command, _ []string) error {
-			options.Demo, options.Manager = !noDemo, !noManager
+			options.Demo, options.Manager, options.Routes = !noDemo, !noManager, true
 			return run(command.Context(), options, command.OutOrStdout())
 		},
 	}

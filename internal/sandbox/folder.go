@@ -30,6 +30,8 @@ type state struct {
 	Ports map[string]int `json:"ports"`
 	// Joined lists the members that have joined once. One that has left since is not brought back.
 	Joined []string `json:"joined,omitempty"`
+	// Routed lists the clusters that have been given Gateway API and a routing domain.
+	Routed []string `json:"routed,omitempty"`
 	// DemoLoaded keeps a restart from undoing the user's changes to the demo company.
 	DemoLoaded bool `json:"demoLoaded,omitempty"`
 }

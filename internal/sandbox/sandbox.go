@@ -36,6 +36,8 @@ type Options struct {
 	Members int
 	Demo    bool
 	Manager bool
+	// Routes gives each new cluster Gateway API and a routing domain.
+	Routes bool
 	// Audit makes each cluster log the manager's writes.
 	Audit bool
 	// Servers is a program that calls servers.Serve.
@@ -115,6 +117,9 @@ func (s *Sandbox) start(ctx context.Context) (err error) {
 	if err := s.join(ctx); err != nil {
 		return err
 	}
+	if err := s.routeNewClusters(ctx); err != nil {
+		return err
+	}
 	if s.options.Demo && !s.folder.DemoLoaded {
 		return s.loadDemo(ctx)
 	}
@@ -163,6 +168,20 @@ func (s *Sandbox) join(ctx context.Context) error {
 		if err := s.whenWebhookAnswers(ctx, func() error { return cluster.Join(ctx, s.Hub().Client, joining) }); err != nil {
 			return fmt.Errorf("joining %s: %w", member.Name, err)
 		}
+	}
+	return s.folder.save()
+}
+
+// routeNewClusters leaves the others alone, so that a restart keeps the user's own settings and CRDs.
+func (s *Sandbox) routeNewClusters(ctx context.Context) error {
+	fresh := slices.DeleteFunc(slices.Clone(s.Clusters), func(c *Cluster) bool {
+		return !s.options.Routes || slices.Contains(s.folder.Routed, c.Name)
+	})
+	if err := s.ServeRoutes(ctx, fresh...); err != nil {
+		return err
+	}
+	for _, c := range fresh {
+		s.folder.Routed = append(s.folder.Routed, c.Name)
 	}
 	return s.folder.save()
 }
