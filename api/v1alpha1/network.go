@@ -1,5 +1,7 @@
 package v1alpha1
 
+import "strings"
+
 // Labels that isolation selects by.
 const (
 	// GlobalLabel is "true" on a namespace that reaches every other.
@@ -8,6 +10,12 @@ const (
 	ApartLabel = "network.banyan.dev/apart"
 	// ExposedLabel, set to "true" on a pod, keeps the cluster's trusted sources reaching it under DefaultDeny.
 	ExposedLabel = "network.banyan.dev/exposed"
+)
+
+// ConditionIsolated is on a Tenant, and false, while a NetworkPolicy of its own lets in more than its isolation allows.
+const (
+	ConditionIsolated   = "Isolated"
+	ReasonPolicyTooWide = "PolicyTooWide"
 )
 
 // TenantNetwork says who reaches a subtree, and by which names.
@@ -39,10 +47,16 @@ const (
 	IsolationGlobal Isolation = "Global"
 )
 
-// Peer is a tenant's subtree, such as billing, or one namespace of it, such as billing/invoices.
+// Peer is a tenant's subtree, such as billing, or one of its own namespaces, such as billing/invoices.
 // +kubebuilder:validation:MaxLength=120
 // +kubebuilder:validation:Pattern=`^[a-z0-9]([-a-z0-9]{0,54}[a-z0-9])?(/[a-z0-9]([-a-z0-9]{0,61}[a-z0-9])?)?$`
 type Peer string
+
+// Split returns a peer's tenant, and its namespace or "".
+func (p Peer) Split() (tenant, namespace string) {
+	tenant, namespace, _ = strings.Cut(string(p), "/")
+	return tenant, namespace
+}
 
 // NetworkSpec says who reaches a subtree's pods.
 type NetworkSpec struct {
@@ -73,9 +87,8 @@ type NetworkStatus struct {
 	// +optional
 	Network NetworkInForce `json:"network,omitzero"`
 	// Domains are those that the tenant's hosts must lie in. It is absent if there is no bound.
-	// +listType=atomic
 	// +optional
-	Domains []string `json:"domains,omitzero"`
+	Domains *[]string `json:"domains,omitempty"`
 }
 
 // NetworkInForce is a tenant's isolation, with all that it inherits.

@@ -938,8 +938,12 @@ func (in *NetworkStatus) DeepCopyInto(out *NetworkStatus) {
 	in.Network.DeepCopyInto(&out.Network)
 	if in.Domains != nil {
 		in, out := &in.Domains, &out.Domains
-		*out = make([]string, len(*in))
-		copy(*out, *in)
+		*out = new([]string)
+		if **in != nil {
+			in, out := *in, *out
+			*out = make([]string, len(*in))
+			copy(*out, *in)
+		}
 	}
 }
 

@@ -71,7 +71,7 @@ spec:
                   into this one, within what the tenant is openable to.
                 items:
                   description: Peer is a tenant's subtree, such as billing, or one
-                    namespace of it, such as billing/invoices.
+                    of its own namespaces, such as billing/invoices.
                   maxLength: 120
                   pattern: ^[a-z0-9]([-a-z0-9]{0,54}[a-z0-9])?(/[a-z0-9]([-a-z0-9]{0,61}[a-z0-9])?)?$
                   type: string

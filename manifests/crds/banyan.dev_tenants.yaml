@@ -271,7 +271,7 @@ spec:
                       as tenant/namespace, into this one. It adds to the ancestors'.
                     items:
                       description: Peer is a tenant's subtree, such as billing, or
-                        one namespace of it, such as billing/invoices.
+                        one of its own namespaces, such as billing/invoices.
                       maxLength: 120
                       pattern: ^[a-z0-9]([-a-z0-9]{0,54}[a-z0-9])?(/[a-z0-9]([-a-z0-9]{0,61}[a-z0-9])?)?$
                       type: string
@@ -294,7 +294,7 @@ spec:
                       except beside isolation Namespace, where it allows none as [] does.
                     items:
                       description: Peer is a tenant's subtree, such as billing, or
-                        one namespace of it, such as billing/invoices.
+                        one of its own namespaces, such as billing/invoices.
                       maxLength: 120
                       pattern: ^[a-z0-9]([-a-z0-9]{0,54}[a-z0-9])?(/[a-z0-9]([-a-z0-9]{0,61}[a-z0-9])?)?$
                       type: string
@@ -515,7 +515,6 @@ spec:
                 items:
                   type: string
                 type: array
-                x-kubernetes-list-type: atomic
               guardrails:
                 description: Guardrails are those of the tenant and its ancestors
                   that are in force, from the root down.
@@ -562,7 +561,7 @@ spec:
                     description: AllowFrom is who else is let in.
                     items:
                       description: Peer is a tenant's subtree, such as billing, or
-                        one namespace of it, such as billing/invoices.
+                        one of its own namespaces, such as billing/invoices.
                       maxLength: 120
                       pattern: ^[a-z0-9]([-a-z0-9]{0,54}[a-z0-9])?(/[a-z0-9]([-a-z0-9]{0,61}[a-z0-9])?)?$
                       type: string
