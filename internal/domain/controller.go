@@ -1,6 +1,51 @@
 package domain
 
-import "banyan.dev/banyan/internal/hub"
+import (
+	"cmp"
+	"context"
+	"slices"
 
-// Setup plugs the concern into the manager.
-func Setup(*hub.Hub) {}
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"banyan.dev/banyan/api/v1alpha1"
+	"banyan.dev/banyan/internal/fleet"
+	"banyan.dev/banyan/internal/hub"
+	"banyan.dev/banyan/internal/tree"
+	"banyan.dev/banyan/internal/webhook"
+)
+
+const guardsTask fleet.TaskKind = "domains"
+
+// Setup keeps domains closed in every cluster, and refuses those that a tenant may not have.
+func Setup(h *hub.Hub) {
+	guards := h.Compiler(func(t *tree.Tree, cluster *v1alpha1.Cluster, _ *fleet.Member, _ string) []client.Object {
+		return Guards(t, cluster)
+	})
+	guards.First = true
+	h.Handle(guardsTask, hub.PerCluster, guards)
+
+	hub.OnChange(h, func(change *hub.Change, before, after *v1alpha1.Tenant) {
+		// The tenant to which a cluster is dedicated decides which of its ancestors reach that cluster.
+		subtree := change.Tree.Subtree(cmp.Or(after, before).Name)
+		dedicated := slices.ContainsFunc(change.Tree.Clusters(), func(cluster *v1alpha1.Cluster) bool { return slices.Contains(subtree, cluster.Spec.Tenant) })
+		if dedicated || Affects(change.Tree, before, after) {
+			change.Everywhere(fleet.Task{Kind: guardsTask})
+		}
+	})
+	hub.Reconcile(h, func(_ context.Context, _ *hub.Pass, tenant *v1alpha1.Tenant) error {
+		tenant.Status.Domains = nil
+		if bound := hub.Read(h, func(t *tree.Tree) []string { return Of(t.Path(tenant.Name)) }); bound != nil {
+			tenant.Status.Domains = &bound
+		}
+		return nil
+	})
+	webhook.Validate(h.Webhook, v1alpha1.Resource("tenants"), func(_ context.Context, review *webhook.Review, before, after *v1alpha1.Tenant) error {
+		if after == nil {
+			return nil
+		}
+		if err := hub.Read(h, func(t *tree.Tree) error { return Check(t, before, after) }); err != nil {
+			return err
+		}
+		return review.UnlessAdmin(hub.Read(h, func(t *tree.Tree) error { return Authorize(t, before, after) }))
+	})
+}
