@@ -171,6 +171,10 @@ func (m *Member) Retire(ctx context.Context) error {
 	m.working.Lock()
 	defer m.working.Unlock()
 	m.retired = true
+	// It ends with the connection, so that after a forced leave it cannot undo a later joining.
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	defer context.AfterFunc(m.ctx, cancel)()
 
 	var policies, others []write
 	for _, inventory := range m.generated {
