@@ -40,7 +40,7 @@ func ForTenant(t *tree.Tree, cluster *v1alpha1.Cluster, tenant string) (objects 
 			continue
 		}
 		stored := PolicyOf(t, guardrail)
-		if problem := Check(guardrail, stored); problem == nil {
+		if problem := Check(t, guardrail, stored); problem == nil {
 			objects = append(objects, compile(guardrail, stored)...)
 		} else if problem.Reason == v1alpha1.ReasonProgressing {
 			undecided = append(undecided, nameOf(guardrail))

@@ -5,10 +5,11 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 
-	corev1 "k8s.io/api/core/v1"
 	rbacv1 "k8s.io/api/rbac/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"banyan.dev/banyan/api/v1alpha1"
@@ -22,6 +23,7 @@ import (
 
 const (
 	tenantTask fleet.TaskKind = "guardrails"
+	typesTask  fleet.TaskKind = "guardrail-types"
 	roleTask   fleet.TaskKind = "guardrail-role"
 )
 
@@ -45,8 +47,14 @@ func Setup(h *hub.Hub) {
 	role.First = true
 	h.Handle(roleTask, hub.PerCluster, role)
 	h.AddLimiter(c.awaitGuardrails)
+	h.Handle(typesTask, hub.Own, fleet.Handler{Run: c.checkTypes})
+	h.OnConnect(func(_ context.Context, change *hub.Change, member *fleet.Member) {
+		for _, name := range Policies(change.Tree) {
+			member.Enqueue(fleet.Task{Kind: typesTask, Name: name})
+		}
+	})
 
-	hub.OnChange(h, func(change *hub.Change, before, after *v1alpha1.Guardrail) { rebind(change, cmp.Or(after, before)) })
+	hub.OnChange(h, guardrailChanged)
 	hub.OnUpdate(h, summaryChanged)
 	// The type checker's findings are in a policy's status.
 	hub.OnUpdate(h, policyChanged)
@@ -87,7 +95,7 @@ func (c controller) awaitGuardrails(_ context.Context, member *fleet.Member, wan
 	progress := member.Progress(tasks, c.hub.Fleet.Now(), fleet.Waiter{Key: again, Wake: func() { member.EnqueuePrompt(again) }})
 	switch {
 	case progress.Pending:
-		return apierrors.NewConflict(corev1.Resource("namespaces"), want.Name, errors.New("its Guardrails are on their way"))
+		return notYet(again, "its Guardrails are on their way")
 	case apierrors.IsInvalid(progress.Err):
 		// A policy that this cluster will never take shows on its Guardrail, and closes nothing.
 		return nil
@@ -96,24 +104,70 @@ func (c controller) awaitGuardrails(_ context.Context, member *fleet.Member, wan
 	}
 }
 
+// rebind puts a Guardrail's change, or its policy's, in force.
 func rebind(change *hub.Change, guardrail *v1alpha1.Guardrail) {
 	if tenant, ok := v1alpha1.TenantOfHome(guardrail.Namespace); ok {
 		change.Everywhere(fleet.Task{Kind: tenantTask, Name: tenant})
+		change.Touch(guardrail)
 	}
 }
 
-func policyChanged(change *hub.Change, before, after *Stored) {
-	if !bindable(before) && !bindable(after) {
-		return
-	}
-	for tenant := range tree.In[*v1alpha1.Tenant](change.Tree, "") {
-		for guardrail := range tree.InHome[*v1alpha1.Guardrail](change.Tree, tenant.Name) {
-			if guardrail.Spec.Policy == cmp.Or(after, before).Name {
-				rebind(change, guardrail)
-				change.Touch(guardrail)
-			}
+func guardrailChanged(change *hub.Change, before, after *v1alpha1.Guardrail) {
+	for _, guardrail := range []*v1alpha1.Guardrail{before, after} {
+		if guardrail != nil {
+			change.Everywhere(fleet.Task{Kind: typesTask, Name: guardrail.Spec.Policy})
 		}
 	}
+	rebind(change, cmp.Or(after, before))
+}
+
+func policyChanged(change *hub.Change, before, after *Stored) {
+	name := cmp.Or(after, before).Name
+	change.Everywhere(fleet.Task{Kind: typesTask, Name: name})
+	for _, guardrail := range naming(change.Tree, name) {
+		rebind(change, guardrail)
+	}
+}
+
+// checkTypes keeps the stand-in of a policy that some Guardrail names, and brings it into the tree once it is checked.
+func (c controller) checkTypes(ctx context.Context, member *fleet.Member, task fleet.Task) error {
+	if !member.IsHub() {
+		return nil
+	}
+	objects := hub.Read(c.hub, func(t *tree.Tree) []client.Object {
+		if stored := tree.Get[*Stored](t, "", task.Name); needsStandIn(stored) && len(naming(t, task.Name)) > 0 {
+			return []client.Object{standIn(stored)}
+		}
+		return nil
+	})
+	if err := member.Sync(ctx, fleet.Set{Task: task}, objects); err != nil {
+		return err
+	}
+	checked := &Stored{ObjectMeta: metav1.ObjectMeta{Name: standInName(task.Name)}}
+	if objects == nil {
+		c.hub.Change(func(change *hub.Change) { change.Tree.Remove(checked) })
+		return nil
+	}
+	if err := member.Client.Get(ctx, client.ObjectKeyFromObject(checked), checked); err != nil {
+		return err
+	}
+	if !isChecked(checked) {
+		return notYet(task, "it has yet to be type-checked")
+	}
+	c.hub.Change(func(change *hub.Change) {
+		if known := tree.Get[*Stored](change.Tree, "", checked.Name); known == nil || known.ResourceVersion != checked.ResourceVersion {
+			change.Tree.Put(checked)
+			for _, guardrail := range naming(change.Tree, task.Name) {
+				rebind(change, guardrail)
+			}
+		}
+	})
+	return nil
+}
+
+// notYet has a task run again, without counting as failed.
+func notYet(task fleet.Task, why string) error {
+	return apierrors.NewConflict(guardrails, task.Name, errors.New(why))
 }
 
 func summaryChanged(change *hub.Change, before, after *v1alpha1.Guardrail) {
@@ -131,41 +185,44 @@ func summaryChanged(change *hub.Change, before, after *v1alpha1.Guardrail) {
 
 func (c controller) report(_ context.Context, pass *hub.Pass, guardrail *v1alpha1.Guardrail) error {
 	tenant, _ := v1alpha1.TenantOfHome(guardrail.Namespace)
-	var clusters []string
-	var stored *Stored
-	verdict := hub.Read(c.hub, func(t *tree.Tree) hub.Verdict {
-		if _, detached := t.Trace(tenant); detached != nil {
-			return hub.Verdict(*detached)
-		}
-		stored = PolicyOf(t, guardrail)
-		clusters = t.ClusterNames(func(cluster *v1alpha1.Cluster) bool {
+	clusters := hub.Read(c.hub, func(t *tree.Tree) []string {
+		return t.ClusterNames(func(cluster *v1alpha1.Cluster) bool {
 			// An edit may have lifted it in a cluster that it no longer selects.
 			return Reaches(t, guardrail, cluster) || (guardrail.Generation > 1 && t.Reaches(tenant, cluster))
 		})
-		return hub.Verdict{}
 	})
-	if verdict.Reason == "" {
-		verdict = verdictOn(guardrail, stored, clusters, pass.Progress(clusters, func(*tree.Tree, *fleet.Member) []fleet.Task {
-			return []fleet.Task{{Kind: tenantTask, Name: tenant}}
-		}))
+	verdict := hub.Read(c.hub, func(t *tree.Tree) hub.Verdict { return verdictOn(t, tenant, guardrail) })
+	progress := pass.Progress(clusters, func(*tree.Tree, *fleet.Member) []fleet.Task {
+		return []fleet.Task{{Kind: tenantTask, Name: tenant}}
+	})
+	switch {
+	case verdict.InForce() && progress.InForce():
+		verdict.Message = progress.Message + verdict.Message
+	case verdict.InForce() || progress.Reason == v1alpha1.ReasonProgressing:
+		// A problem is reported once the Guardrail has been withdrawn from the clusters that can be reached.
+		verdict = progress
 	}
 	pass.SetReady(guardrail, verdict)
 	return nil
 }
 
-// verdictOn reports a problem only once the Guardrail has been withdrawn from the clusters that can be reached.
-func verdictOn(guardrail *v1alpha1.Guardrail, stored *Stored, clusters []string, progress hub.Verdict) hub.Verdict {
-	switch problem := Check(guardrail, stored); {
-	case progress.Reason == v1alpha1.ReasonProgressing:
-	case problem != nil:
-		return hub.Verdict(*problem)
-	case len(clusters) == 0:
-		return hub.Verdict{Reason: v1alpha1.ReasonNoCluster, Message: "it selects no cluster that its subtree may use"}
-	case progress.InForce() && len(doubts(stored)) > 0:
-		first := doubts(stored)[0]
-		progress.Message += fmt.Sprintf("; for some of the kinds that policy %q matches, %s has a type error at %s", stored.Name, first.field, first.text)
+// verdictOn is what a Guardrail reports once every cluster has followed. If it is in force, the message is a postscript.
+func verdictOn(t *tree.Tree, tenant string, guardrail *v1alpha1.Guardrail) hub.Verdict {
+	if _, detached := t.Trace(tenant); detached != nil {
+		return hub.Verdict(*detached)
 	}
-	return progress
+	stored := PolicyOf(t, guardrail)
+	if problem := Check(t, guardrail, stored); problem != nil {
+		return hub.Verdict(*problem)
+	}
+	if !slices.ContainsFunc(t.Clusters(), func(cluster *v1alpha1.Cluster) bool { return Reaches(t, guardrail, cluster) }) {
+		return hub.Verdict{Reason: v1alpha1.ReasonNoCluster, Message: "it selects no cluster that its subtree may use"}
+	}
+	verdict := hub.Verdict{Reason: v1alpha1.ReasonInForce}
+	if found, _ := typeErrors(t, stored); len(found) > 0 {
+		verdict.Message = fmt.Sprintf("; for some of the kinds that policy %q matches, %v", stored.Name, found[0])
+	}
+	return verdict
 }
 
 // reportOnTenant waits for a verdict on the tenant, so that both are one write.

@@ -82,7 +82,7 @@ func CheckRoom(t *tree.Tree, tenant string) error {
 
 // Check says why a Guardrail cannot be put in force with a policy, which is nil if it is missing.
 // The reason is Progressing while Kubernetes has yet to type-check a policy that is otherwise fit.
-func Check(guardrail *v1alpha1.Guardrail, stored *Stored) *Problem {
+func Check(t *tree.Tree, guardrail *v1alpha1.Guardrail, stored *Stored) *Problem {
 	for field, selector := range selectorsOf(guardrail) {
 		if _, err := metav1.LabelSelectorAsSelector(selector); err != nil {
 			return &Problem{v1alpha1.ReasonInvalid, fmt.Sprintf("spec.%s: %v", field, err)}
@@ -101,11 +101,14 @@ func Check(guardrail *v1alpha1.Guardrail, stored *Stored) *Problem {
 	if err := checkParams(guardrail, stored, schema); err != nil {
 		return &Problem{v1alpha1.ReasonParamsInvalid, fmt.Sprintf("spec.params do not suit policy %q: %v", stored.Name, err)}
 	}
-	if !typeChecked(stored) {
-		return &Problem{v1alpha1.ReasonProgressing, fmt.Sprintf("waiting for the hub to type-check policy %q", stored.Name)}
+	found, complete := typeErrors(t, stored)
+	for _, err := range found {
+		if err.certain {
+			return unbindable(stored, fmt.Errorf("%w; a platform admin corrects the policy, or sets its annotation %s=false", err, v1alpha1.TypeCheckAnnotation))
+		}
 	}
-	if err := typeError(stored); err != nil {
-		return unbindable(stored, err)
+	if !complete {
+		return &Problem{v1alpha1.ReasonProgressing, fmt.Sprintf("waiting for the hub to type-check policy %q", stored.Name)}
 	}
 	return nil
 }
@@ -127,6 +130,19 @@ func selectorsOf(guardrail *v1alpha1.Guardrail) iter.Seq2[string, *metav1.LabelS
 // of returns a tenant's own Guardrails, sorted by name.
 func of(t *tree.Tree, tenant string) []*v1alpha1.Guardrail {
 	return slices.SortedFunc(tree.InHome[*v1alpha1.Guardrail](t, tenant), func(a, b *v1alpha1.Guardrail) int { return strings.Compare(a.Name, b.Name) })
+}
+
+// naming returns the Guardrails that name a policy, in no order.
+func naming(t *tree.Tree, policy string) []*v1alpha1.Guardrail {
+	var all []*v1alpha1.Guardrail
+	for tenant := range tree.In[*v1alpha1.Tenant](t, "") {
+		for guardrail := range tree.InHome[*v1alpha1.Guardrail](t, tenant.Name) {
+			if guardrail.Spec.Policy == policy {
+				all = append(all, guardrail)
+			}
+		}
+	}
+	return all
 }
 
 // InForce returns the Guardrails on a path that report being in force, from the root down.

@@ -65,7 +65,7 @@ func TestParamsAreCheckedAgainstHowThePolicyReadsThem(t *testing.T) {
 		{`true`, `{"a": [[[[[[[[1]]]]]]]]}`, "9 levels deep, and the limit is 8"},
 		{`true` + strings.Repeat(" ", 89_990), `{"a": 1}`, "the policy leaves room for 6"},
 	} {
-		expectProblem(t, fmt.Sprintf("%.80s with %s", c.expression, c.params), Check(guardrailWith(c.params), storedWith(c.expression)), c.want)
+		expectProblem(t, fmt.Sprintf("%.80s with %s", c.expression, c.params), Check(tree.New(time.Now()), guardrailWith(c.params), storedWith(c.expression)), c.want)
 	}
 }
 
@@ -73,7 +73,7 @@ func TestABrokenSchemaIsThePolicysFault(t *testing.T) {
 	for schema, want := range map[string]string{"[": "is no schema", "properties: {a: {$ref: '#/b'}}": "has a $ref", "required: [a]": ""} {
 		stored := storedWith("true")
 		stored.Annotations = map[string]string{v1alpha1.ParamsSchemaAnnotation: schema}
-		expectProblem(t, schema, Check(guardrailWith(`{"a": 1}`), stored), want)
+		expectProblem(t, schema, Check(tree.New(time.Now()), guardrailWith(`{"a": 1}`), stored), want)
 	}
 }
 
@@ -82,16 +82,16 @@ func TestOnlyACertainTypeErrorStopsAGuardrail(t *testing.T) {
 		return fmt.Sprintf("/v1, Kind=%s: ERROR: <input>:1:7: undefined field '%s'\n | object.%[2]s\n | ......^\n", kind, field)
 	}
 	for _, c := range []struct{ field, warning, want string }{
-		{"expression", found("Pod", "sepc") + found("Service", "sepc"), "1:7: undefined field 'sepc'"},
+		{"expression", found("Pod", "sepc") + found("Service", "sepc"), "undefined field 'sepc'"},
 		{"expression", found("Pod", "ports") + found("Service", "containers"), ""},
 		{"expression", found("Pod", "limits") + found("Service", "limits"), ""},
 		{"messageExpression", found("Pod", "sepc") + found("Service", "sepc"), ""},
 	} {
 		stored := storedWith("true", "services", "pods/status")
 		stored.Status.TypeChecking = &admissionv1.TypeChecking{ExpressionWarnings: []admissionv1.ExpressionWarning{{FieldRef: "spec.validations[0]." + c.field, Warning: c.warning}}}
-		expectProblem(t, c.warning, Check(guardrailWith("{}"), stored), c.want)
+		expectProblem(t, c.warning, Check(tree.New(time.Now()), guardrailWith("{}"), stored), c.want)
 		stored.Annotations = map[string]string{v1alpha1.TypeCheckAnnotation: "false"}
-		expectProblem(t, c.warning+", unchecked", Check(guardrailWith("{}"), stored), "")
+		expectProblem(t, c.warning+", unchecked", Check(tree.New(time.Now()), guardrailWith("{}"), stored), "")
 	}
 }
 

@@ -56,7 +56,7 @@ func (c controller) reviewPolicy(ctx context.Context, review *webhook.Review, gu
 	if stored.UID == "" || !bindable(stored) {
 		stored = nil
 	}
-	switch problem := Check(guardrail, stored); {
+	switch problem := hub.Read(c.hub, func(t *tree.Tree) *Problem { return Check(t, guardrail, stored) }); {
 	case problem == nil || problem.Reason == v1alpha1.ReasonProgressing:
 		return c.checkScope(stored)
 	case problem.Reason == v1alpha1.ReasonPolicyMissing:

@@ -68,6 +68,25 @@ func TestAGuardrailHoldsInItsSubtreeAlone(t *testing.T) {
 	})
 }
 
+func TestANamespaceInANewClusterOpensOnlyOnceItsGuardrailsAreThere(t *testing.T) {
+	t.Parallel()
+	f, tenant := h.Shared(t), h.Tenant("team", nil)
+	tenant.Spec.Clusters = h.Only(v1alpha1.HubCluster)
+	space := h.Space(tenant, "apps")
+	team := &team{Tenant: tenant, namespace: space.Name, t: t, f: f}
+	f.Setup(t, tenant, space, team.guardrail("max-replicas", "maxReplicas: 1"))
+
+	h.Must(t, h.Edit(t.Context(), f.Hub.Client, tenant, func() { tenant.Spec.Clusters = nil }))
+	namespace := &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: space.Name}}
+	h.Eventually(t, func() error {
+		if err := h.Read(t.Context(), f.East.Client, namespace); err != nil || namespace.Labels[v1alpha1.StateLabel] == v1alpha1.StateOpen {
+			return err
+		}
+		return fmt.Errorf("namespace %s is not open", space.Name)
+	})
+	h.Refused(t, f.East.Client.Create(t.Context(), team.deployment(2, "")), "the limit is 1")
+}
+
 func TestNoChildLiftsAGuardrail(t *testing.T) {
 	t.Parallel()
 	parent := newTeam(t, nil, "")
@@ -142,7 +161,9 @@ validations: [{expression: "false", message: frozen}]`).Name, ""))
 
 	viewer := h.NewUser(t, "viewer")
 	team.f.Setup(t, h.Grant(team.Tenant, v1alpha1.RoleView, viewer.Subject()), h.Space(team.Tenant, "later"))
-	h.Eventually(t, func() error { return viewer.Can(team.f.East, h.Right{Verb: "list", Resource: "pods", Namespace: team.namespace}) })
+	h.Eventually(t, func() error {
+		return viewer.Can(team.f.East, h.Right{Verb: "list", Resource: "pods", Namespace: team.namespace})
+	})
 
 	h.Refused(t, team.edit(held, func() { held.SetFinalizers(nil); delete(held.Object, "data") }), "frozen")
 	h.Refused(t, team.edit(held, func() { held.SetFinalizers(nil); held.SetLabels(map[string]string{"a": "b"}) }), "frozen")

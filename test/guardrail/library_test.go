@@ -50,7 +50,9 @@ func workload(team *team, kind, podSpec string) client.Object {
 // An example is admitted if its refusal is empty. With no kind its body is a pod's spec, and is tried as each of workloadKinds.
 type example struct{ kind, body, refusal string }
 
-func container(fields string) string { return "containers: [{name: app, image: 'app:1', " + fields + "}]" }
+func container(fields string) string {
+	return "containers: [{name: app, image: 'app:1', " + fields + "}]"
+}
 
 const (
 	budgetKind = "policy/v1 PodDisruptionBudget"

@@ -12,7 +12,7 @@ import (
 
 func TestEverythingHoldsWithoutTheManagerAndAfterAnAPIServerRestart(t *testing.T) {
 	team := newTeam(t, nil, "{nodes: {selector: {"+inZone2+"}}, allow: {registries: [registry.example.com]}}")
-	rail := team.guardrail(store(t, configMapPolicy).Name, "most: 2")
+	rail := team.guardrail(store(t, configMapPolicy+"\nvariables: [{name: unused, expression: object.spec}]").Name, "most: 2")
 	rail.Spec.NamespaceSelector = &metav1.LabelSelector{MatchLabels: map[string]string{corev1.LabelMetadataName: team.namespace}}
 	team.bind(rail)
 	f := team.f

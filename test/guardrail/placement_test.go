@@ -45,14 +45,14 @@ func TestPodsArePlacedAndCannotEscape(t *testing.T) {
 	awaitPod(team, pod, "on east-node-2", func() bool { return pod.Spec.NodeName == "east-node-2" })
 
 	for spec, refusal := range map[string]string{
-		"nodeName: east-node-1":                                                 "nodeName is not allowed in tenant " + team.Name,
-		"nodeSelector: {topology.kubernetes.io/zone: zone-1}":                   "run only on nodes with kubernetes.io/os=linux,topology.kubernetes.io/zone=zone-2",
-		"nodeSelector: {" + inZone2 + "}":                                       "",
-		"tolerations: [{operator: Exists}]":                                     "the toleration : is not allowed",
-		"tolerations: [{key: " + key + ", value: theirs, effect: NoSchedule}]":  "=theirs:NoSchedule is not allowed",
-		"tolerations: [{key: " + key + ", operator: Exists}]":                   "is not allowed",
-		"tolerations: [{key: " + key + ", value: ours}]":                        "is not allowed",
-		"tolerations: [{key: node-role.kubernetes.io/control-plane}]":           "is not allowed",
+		"nodeName: east-node-1":                                                "nodeName is not allowed in tenant " + team.Name,
+		"nodeSelector: {topology.kubernetes.io/zone: zone-1}":                  "run only on nodes with kubernetes.io/os=linux,topology.kubernetes.io/zone=zone-2",
+		"nodeSelector: {" + inZone2 + "}":                                      "",
+		"tolerations: [{operator: Exists}]":                                    "the toleration : is not allowed",
+		"tolerations: [{key: " + key + ", value: theirs, effect: NoSchedule}]": "=theirs:NoSchedule is not allowed",
+		"tolerations: [{key: " + key + ", operator: Exists}]":                  "is not allowed",
+		"tolerations: [{key: " + key + ", value: ours}]":                       "is not allowed",
+		"tolerations: [{key: node-role.kubernetes.io/control-plane}]":          "is not allowed",
 		"tolerations: [{key: node.kubernetes.io/not-ready, operator: Exists}]": "",
 	} {
 		expect(t, spec, team.try(team.pod(spec)), refusal)

@@ -4,6 +4,7 @@ import (
 	"strings"
 	"testing"
 
+	admissionv1 "k8s.io/api/admissionregistration/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -101,7 +102,18 @@ func TestAGuardrailFollowsItsPolicyAndNeverBlocksByAccident(t *testing.T) {
 	f.Reports(t, rail, v1alpha1.ReasonParamsInvalid, "params.data.limit")
 	h.Must(t, team.try(team.deployment(2, "")))
 
-	rewrite("object.spec.replicas < int(params.data.most)")
+	// Kubernetes itself reports nothing on a variable.
+	withVariable := func(expression string) {
+		h.Must(t, h.Edit(t.Context(), f.Hub.Client, stored, func() {
+			stored.Spec.Variables = []admissionv1.Variable{{Name: "asked", Expression: expression}}
+			stored.Spec.Validations[0].Expression = "variables.asked < int(params.data.most)"
+		}))
+	}
+	withVariable("object.sepc.replicas")
+	f.Reports(t, rail, v1alpha1.ReasonPolicyInvalid, "spec.variables[0] has a type error: undefined field 'sepc'")
+	h.Must(t, team.try(team.deployment(2, "")))
+
+	withVariable("object.spec.replicas")
 	f.Ready(t, rail)
 	h.Refused(t, team.try(team.deployment(1, "")), "at most 1")
 
@@ -111,22 +123,30 @@ func TestAGuardrailFollowsItsPolicyAndNeverBlocksByAccident(t *testing.T) {
 	h.Must(t, team.hub().Delete(t.Context(), rail))
 }
 
-func TestAPolicyThatTellsKindsApartIsBoundWithANote(t *testing.T) {
+func TestAPolicyThatTellsKindsApartIsBound(t *testing.T) {
 	t.Parallel()
 	team := newTeam(t, nil, "")
-	rail := team.guardrail(store(t, `
+	stored := store(t, `
 matchConstraints:
   resourceRules:
     - {apiGroups: [apps], apiVersions: [v1], operations: [CREATE], resources: [deployments]}
     - {apiGroups: [""], apiVersions: [v1], operations: [CREATE], resources: [pods]}
 validations:
   - expression: "size(object.kind == 'Pod' ? object.spec.containers : object.spec.template.spec.containers) == 1"
-    message: one container`).Name, "")
+    message: one container`)
+	rail := team.guardrail(stored.Name, "")
 	team.bind(rail)
-	team.f.Reports(t, rail, v1alpha1.ReasonInForce, "for some of the kinds")
+	if message := v1alpha1.Ready(rail).Message; strings.Contains(message, "type error") {
+		t.Errorf("a sound policy reports %q", message)
+	}
 	const two = "containers: [{name: a, image: a}, {name: b, image: b}]"
 	for _, object := range []client.Object{team.pod(two), team.deployment(1, two)} {
 		h.Refused(t, team.try(object), "one container")
 	}
 	h.Must(t, team.try(team.pod("")))
+
+	h.Must(t, h.Edit(t.Context(), team.f.Hub.Client, stored, func() {
+		stored.Spec.Validations[0].Expression = "object.kind == 'Pod' || !has(object.spec.template.spec.hostNetwrok)"
+	}))
+	team.f.Reports(t, rail, v1alpha1.ReasonInForce, "for some of the kinds", "undefined field 'hostNetwrok'")
 }
