@@ -15,7 +15,7 @@ const conditionTaints = "node.kubernetes.io/"
 
 const (
 	// taintOf and tolerationText are CEL that writes a toleration t as tolerationsOf does.
-	taintOf        = `t.?key.orValue("") + (t.?operator.orValue("Equal") == "Equal" ? "=" + t.?value.orValue("") : "")`
+	taintOf        = `t.?key.orValue("*") + (t.?operator.orValue("Equal") == "Equal" ? "=" + t.?value.orValue("") : "")`
 	tolerationText = taintOf + ` + ":" + t.?effect.orValue("")`
 
 	// isNode is true when a kubelet mirrors a static pod.

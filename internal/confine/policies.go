@@ -34,7 +34,7 @@ func Policies(t *tree.Tree, cluster *v1alpha1.Cluster) []client.Object {
 			storageClasses, "storageClassName", corev1.BetaStorageClassAnnotation),
 		classPolicy("banyan-ingress-classes", policy.Namespaced("networking.k8s.io", []string{"ingresses"}, policy.Create, policy.Update),
 			ingressClasses, "ingressClassName", "kubernetes.io/ingress.class"),
-		servicePolicy())
+		claimTemplatePolicy(), servicePolicy())
 }
 
 func in(namespaces []metav1.LabelSelectorRequirement, rules ...admissionv1.NamedRuleWithOperations) policy.Match {
@@ -80,11 +80,30 @@ func classPolicy(name string, resource admissionv1.NamedRuleWithOperations, r ru
 			{Name: "refused", Expression: `variables.named.filter(class, !(class in variables.before) && !(class in ` + r.values() + `))`},
 		},
 		Validations: []admissionv1.Validation{
-			policy.Require(`size(variables.refused) == 0`, r.refusal(`"the class '" + variables.refused.join("', '") + "'"`)),
+			r.noneRefused(),
 			policy.Require(`size(variables.named) > 0 || (!(`+isNew+`) && size(variables.before) == 0)`,
 				r.refusal(policy.Quote("leaving out spec."+field))),
 		},
 	}.Enforce()
+}
+
+// claimTemplatePolicy tells the author of a StatefulSet that its claims will be refused.
+func claimTemplatePolicy() []client.Object {
+	return policy.Validating{
+		Name:  "banyan-claim-templates",
+		Match: in(labelled(claimsLabel), policy.Namespaced("apps", []string{"statefulsets"}, policy.Create)),
+		Variables: []admissionv1.Variable{
+			written,
+			{Name: "refused", Expression: `object.spec.?volumeClaimTemplates.orValue([]).map(claim, has(claim.spec.storageClassName), claim.spec.storageClassName)
+.filter(class, !(class in ` + storageClasses.values() + `))`},
+		},
+		Validations: []admissionv1.Validation{storageClasses.noneRefused()},
+	}.Warn()
+}
+
+// noneRefused requires that the variable refused lists no class.
+func (r rule) noneRefused() admissionv1.Validation {
+	return policy.Require(`size(variables.refused) == 0`, r.refusal(`"the class '" + variables.refused.join("', '") + "'"`))
 }
 
 // servicePolicy holds in every tenant's namespace, since an external IP draws other people's traffic to the Service.

@@ -123,6 +123,9 @@ func TestClassesAndServices(t *testing.T) {
 	}
 	h.Refused(t, free.try(free.object(serviceKind, "spec: {ports: [{port: 80}], externalIPs: [192.0.2.15]}")), "spec.allow.externalIPs comes to []")
 
+	claims := "volumeClaimTemplates: [{metadata: {name: data}, spec: {storageClassName: slow, " + claimSpec + "}}]"
+	team.warnings(team.object("apps/v1 StatefulSet", "spec: {"+selected+", "+claims+"}")).mustSay(t, "the class 'slow' is not allowed")
+
 	service, ingress := team.object(serviceKind, "spec: {ports: [{port: 80}]}"), team.object(ingressKind, "spec: {ingressClassName: public, "+ingressSpec+"}")
 	h.Create(t, team.east(), service, ingress)
 	h.Refused(t, team.edit(service, func() { h.Must(t, unstructured.SetNestedField(service.Object, "LoadBalancer", "spec", "type")) }), "LoadBalancer")

@@ -48,7 +48,7 @@ func TestPodsArePlacedAndCannotEscape(t *testing.T) {
 		"nodeName: east-node-1":                                                "nodeName is not allowed in tenant " + team.Name,
 		"nodeSelector: {topology.kubernetes.io/zone: zone-1}":                  "run only on nodes with kubernetes.io/os=linux,topology.kubernetes.io/zone=zone-2",
 		"nodeSelector: {" + inZone2 + "}":                                      "",
-		"tolerations: [{operator: Exists}]":                                    "the toleration : is not allowed",
+		"tolerations: [{operator: Exists}]":                                    "the toleration *: is not allowed",
 		"tolerations: [{key: " + key + ", value: theirs, effect: NoSchedule}]": "=theirs:NoSchedule is not allowed",
 		"tolerations: [{key: " + key + ", operator: Exists}]":                  "is not allowed",
 		"tolerations: [{key: " + key + ", value: ours}]":                       "is not allowed",
