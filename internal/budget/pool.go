@@ -67,8 +67,10 @@ func (k *keeper) gather(t *tree.Tree, top *v1alpha1.Tenant, now time.Time) *pool
 	p := &pool{keeper: k, now: now, budgets: map[corev1.ResourceName][]*node{}}
 	clusters := slices.SortedFunc(tree.In[*v1alpha1.Cluster](t, ""), func(a, b *v1alpha1.Cluster) int { return cmp.Compare(a.Name, b.Name) })
 	for _, cluster := range clusters {
-		if _, health := k.hub.Fleet.Member(cluster.Name); !k.sites[cluster.Name].ready() && (health.Connecting() || health.Connected()) {
-			p.connecting = p.connecting || t.Reaches(top.Name, cluster)
+		if _, health := k.hub.Fleet.Member(cluster.Name); !k.sites[cluster.Name].ready() && t.Reaches(top.Name, cluster) {
+			p.connecting = p.connecting || health.Connecting() || health.Connected()
+			// A paused cluster has been given what this hub does not know of.
+			p.unverified = p.unverified || health.Reason == v1alpha1.ReasonPaused
 		}
 	}
 

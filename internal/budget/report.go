@@ -12,7 +12,6 @@ import (
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/sets"
-	"k8s.io/utils/ptr"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"banyan.dev/banyan/api/v1alpha1"
@@ -103,7 +102,7 @@ func (p *pool) use(n *node, name corev1.ResourceName, tallies map[*node]tally, u
 		Tightest: v1alpha1.TightestBudget{Tenant: tightest.tenant.Name, Limit: u.quantity(tightest.limits[name])},
 	}
 	if n.limits.has(name) {
-		use.Limit = ptr.To(u.quantity(n.limits[name]))
+		use.Limit = new(u.quantity(n.limits[name]))
 	}
 	for _, cluster := range slices.Sorted(maps.Keys(tallies[n].byCluster)) {
 		if used := tallies[n].byCluster[cluster][name]; used > 0 {

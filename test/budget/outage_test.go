@@ -88,8 +88,7 @@ func TestLeavingByForceReleasesWhatADeadMemberHeld(t *testing.T) {
 	if places[1].exhaust(t); countPods(t, places[1]) > 4 {
 		t.Fatal("the hub has used what the member holds")
 	}
-	h.Must(t, c.Hub.Client.Delete(t.Context(), east)) //LEAVE
-	h.Must(t, h.Edit(t.Context(), c.Hub.Client, east, func() { east.Finalizers = nil })) //LEAVE
+	c.CLI(t, nil).OK("leave", east.Name, "--force")
 	places[1].fill(t, 10-countPods(t, places[1]), "")
 	h.Refused(t, places[1].run(""), "10 is in use")
 

@@ -2,6 +2,7 @@ package budget
 
 import (
 	"fmt"
+	"strings"
 	"testing"
 
 	corev1 "k8s.io/api/core/v1"
@@ -49,11 +50,11 @@ func TestEveryKindOfNameIsLentAndLimited(t *testing.T) {
 			}}
 		}},
 	}
-	all := ""
+	var all []string
 	for _, test := range tests {
-		all += " " + test.budget
+		all = append(all, test.budget)
 	}
-	c := newCompany(t, all)
+	c := newCompany(t, strings.Join(all, " "))
 	places := c.places(c.root, c.Hub, c.East)
 	for _, test := range tests {
 		h.Must(t, places[1].Create(t.Context(), test.object(places[1]), client.DryRunAll))
