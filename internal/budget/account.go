@@ -30,7 +30,10 @@ type account struct {
 	// and prompted the last of those that ReplicaSets were told of.
 	watched, raised, prompted string
 	// charged is when use last rose, or zero if it has been counted since.
-	charged, frozenAt time.Time
+	charged, frozenAt, raisedAt time.Time
+	// doubtful is true if use may be too high until the next count. When a raise comes between an API server's tries
+	// at a batch of charges, it charges for requests that it has already refused.
+	doubtful bool
 
 	// aim is the limits that are being written, or nil, and how is the way in which they are.
 	aim     amounts
@@ -89,7 +92,7 @@ func (a *account) observe(q *quota, now time.Time) (limitsChanged bool) {
 	}
 	a.quota, a.gone = q, false
 	if q.frozen() && (before == nil || !before.frozen()) {
-		a.frozenAt = now
+		a.frozenAt, a.doubtful = now, false
 	}
 	if before == nil || before.uid != q.uid {
 		// Nothing is known of the charges to a quota that was there before the manager looked.
@@ -99,6 +102,9 @@ func (a *account) observe(q *quota, now time.Time) (limitsChanged bool) {
 		return true
 	}
 
+	if q.status.exceeds(before.status) {
+		a.raised, a.raisedAt = q.version, now
+	}
 	rose := false
 	for name, was := range before.used {
 		if rise := q.used[name] - was; rise > 0 {
@@ -107,12 +113,9 @@ func (a *account) observe(q *quota, now time.Time) (limitsChanged bool) {
 		}
 	}
 	if rose {
-		a.charged = now
+		a.charged, a.doubtful = now, a.doubtful || now.Sub(a.raisedAt) < calmAfter
 	} else if before.used.exceeds(q.used) {
 		a.charged = time.Time{}
-	}
-	if q.status.exceeds(before.status) {
-		a.raised = q.version
 	}
 	return !maps.Equal(before.spec, q.spec) || !maps.Equal(before.status, q.status) || len(before.used) != len(q.used) || !q.labelled
 }
@@ -183,7 +186,7 @@ func (a *account) step(next amounts, hurry bool, now time.Time) change {
 		after = followAfter
 	}
 	switch {
-	case !maps.Equal(q.spec, next) && a.calm(now, after) && (!hurry || !next.exceeds(q.status)):
+	case (a.doubtful || !maps.Equal(q.spec, next)) && a.calm(now, after) && (!hurry || !next.exceeds(q.status)):
 		return rewrite
 	case !maps.Equal(q.status, next):
 		return adjust

@@ -30,6 +30,7 @@ func TestASpecIsWrittenOnlyWhenNoChargeCanBeForgotten(t *testing.T) {
 		{name: "but after one", account: account{quota: of(pods(1), pods(5)), charged: now.Add(-followAfter)}, next: 5, want: rewrite},
 		{name: "nothing is lent before a count", account: account{quota: of(pods(1), amounts{recounting: 0}), frozenAt: now}, hurry: true, next: 5, want: noChange},
 		{name: "a count that never comes is given up on", account: account{quota: of(pods(5), amounts{recounting: 0})}, next: 5, want: adjust},
+		{name: "doubtful use is counted again", account: account{quota: of(pods(5), pods(5)), doubtful: true}, next: 5, want: rewrite},
 		{name: "one write at a time", account: account{quota: of(pods(9), pods(9)), aim: pods(7)}, next: 5, want: noChange},
 		{name: "a scoped quota of our name goes", account: account{quota: &quota{scoped: true}}, next: 0, want: remove},
 	}

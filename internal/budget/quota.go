@@ -9,6 +9,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/api/resource"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/resourceversion"
@@ -22,6 +23,8 @@ const (
 	generatedAs = "budget." + fleet.LastingPart
 	// recounting is a key in status.hard while a quota is frozen. The quota controller's next count removes it.
 	recounting corev1.ResourceName = "budget.banyan.dev/recounting"
+	// touched is a key in spec.hard for a moment, since only a change there causes a count.
+	touched corev1.ResourceName = "budget.banyan.dev/touched"
 )
 
 // A quota is what is remembered of one version of a namespace's ResourceQuota. It is never changed.
@@ -106,6 +109,9 @@ func (q *quota) write(ctx context.Context, c client.Client, namespace string, ho
 			return nil, err
 		}
 		object.ResourceVersion, object.Spec.Hard = q.version, hard.list()
+		if maps.Equal(q.spec, hard) {
+			object.Spec.Hard[touched] = resource.Quantity{}
+		}
 		err = c.Update(ctx, object)
 	case remove:
 		return nil, client.IgnoreNotFound(c.Delete(ctx, object, client.Preconditions{UID: &q.uid}))

@@ -53,11 +53,20 @@ func TestTotalHoldsThroughAFrozenMemberAndARestart(t *testing.T) {
 	places := c.places(c.root, c.East, c.Hub, c.Hub)
 	away, here := places[0], places[1:]
 	away.fill(t, 3, "")
+	// A second company comes back from a backup, in which the member held less than it does.
+	restored := newCompany(t, "pods=10")
+	cautious := restored.places(restored.root, c.East, c.Hub)[1]
 	c.Settle(t)
-	held := away.holds(t)
+	held, heldByCautious := away.holds(t), cautious.holds(t)
 
 	thaw := h.Freeze(t, c.East)
-	c.KillManager(t)()
+	restart := c.KillManager(t)
+	escrow := &v1alpha1.Escrow{ObjectMeta: metav1.ObjectMeta{Name: restored.root.Name}}
+	h.Must(t, h.Edit(t.Context(), c.Hub.Client, escrow, func() {
+		escrow.Clusters[c.East.Name] = v1alpha1.Holding{ClusterUID: "before-the-restore", Held: quantities("pods=1")}
+	}))
+	restart()
+
 	// One namespace gets all the room that is in reach, and none of what is not.
 	here[0].fill(t, 30-held, "")
 	h.Eventually(t, func() error {
@@ -65,8 +74,13 @@ func TestTotalHoldsThroughAFrozenMemberAndARestart(t *testing.T) {
 	})
 	c.reports(c.root, corev1.ResourcePods, fmt.Sprintf("30/30 east=%d? hub=%d tightest=%s", held, 30-held, c.root.Name))
 
+	restored.reports(restored.root, corev1.ResourcePods, "1/10 east=1? tightest="+restored.root.Name)
+	if cautious.exhaust(t); countPods(t, cautious) != heldByCautious {
+		t.Errorf("on a restored record, the hub's part went from %d to %d", heldByCautious, countPods(t, cautious))
+	}
+
 	// The member uses what it holds before the manager is back to stop it.
-	restart := c.KillManager(t)
+	restart = c.KillManager(t)
 	thaw()
 	away.exhaust(t)
 	restart()
@@ -74,6 +88,7 @@ func TestTotalHoldsThroughAFrozenMemberAndARestart(t *testing.T) {
 	if count := countPods(t, places...); count != 30 {
 		t.Errorf("%d pods under a budget of 30", count)
 	}
+	cautious.fill(t, 10-heldByCautious, "")
 }
 
 func TestLeavingByForceReleasesWhatADeadMemberHeld(t *testing.T) {
@@ -120,28 +135,6 @@ func TestTheRecordIsRebuiltFromTheMembers(t *testing.T) {
 	if now := places[0].holds(t); now != held {
 		t.Errorf("the member's part went from %d to %d", held, now)
 	}
-}
-
-func TestARestoredRecordOfAMemberOutOfReachIsNotTrusted(t *testing.T) {
-	c := newCompany(t, "pods=10")
-	places := c.places(c.root, c.East, c.Hub)
-	c.Settle(t)
-	held := places[1].holds(t)
-
-	restart := c.KillManager(t)
-	thaw := h.Freeze(t, c.East)
-	escrow := &v1alpha1.Escrow{ObjectMeta: metav1.ObjectMeta{Name: c.root.Name}}
-	h.Must(t, h.Edit(t.Context(), c.Hub.Client, escrow, func() {
-		escrow.Clusters[c.East.Name] = v1alpha1.Holding{ClusterUID: "before-the-restore", Held: quantities("pods=1")}
-	}))
-	restart()
-	c.reports(c.root, corev1.ResourcePods, "1/10 east=1? tightest="+c.root.Name)
-	if places[1].exhaust(t); countPods(t, places[1]) != held {
-		t.Errorf("the hub's part went from %d to %d", held, countPods(t, places[1]))
-	}
-
-	thaw()
-	places[1].fill(t, 10-held, "")
 }
 
 func TestWritesAreFewForAChangeAndNoneAtRest(t *testing.T) {

@@ -9,6 +9,7 @@ import (
 	rbacv1 "k8s.io/api/rbac/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/yaml"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -100,6 +101,21 @@ func TestACustomResourceIsCountedWhenItsCRDComesAfterTheBudget(t *testing.T) {
 	h.Create(t, places[1], widget(places[1]))
 	h.Refused(t, places[0].Create(t.Context(), widget(places[0])), "budget of 2, of which 2 is in use")
 	c.reports(c.root, corev1.ResourceName("count/widgets."+group), "2/2 east=2 tightest="+c.root.Name)
+}
+
+func TestAChargeForNothingThatComesWithARaiseIsCountedAway(t *testing.T) {
+	t.Parallel()
+	c := newCompany(t, "pods=4")
+	p := c.place(c.root, c.East)
+	quota, err := p.quota()
+	h.Must(t, err)
+	// What an API server leaves behind when a raise comes between its tries at a batch.
+	for _, status := range []string{`{"hard": {"pods": "3"}}`, `{"hard": {"pods": "4"}, "used": {"pods": "1"}}`} {
+		h.Must(t, c.East.Client.Status().Patch(t.Context(), quota, client.RawPatch(types.MergePatchType, []byte(`{"status": `+status+`}`))))
+	}
+	awaitUse(t, 0, p)
+	atRest(t, corev1.ResourcePods, 4, p)
+	p.fill(t, 4, "")
 }
 
 func TestOnlyTheManagerAndKubernetesWriteTheQuota(t *testing.T) {
