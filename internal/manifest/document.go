@@ -14,7 +14,7 @@ import (
 
 // Position is a place in a file. Lines count from 1, and 0 means the file as a whole.
 type Position struct {
-	File string `json:"file"`
+	File string `json:"file,omitempty"`
 	Line int    `json:"line,omitempty"`
 }
 

@@ -70,7 +70,9 @@ func (p *parser) document(text []byte) ([]Document, error) {
 	if err := json.Unmarshal(data, &value); err != nil {
 		return nil, p.errorAt(root.Line, err)
 	}
-	return p.objects(value, root.Content[0], nil)
+	top := root.Content[0]
+	top.HeadComment, top.FootComment = cmp.Or(root.HeadComment, top.HeadComment), cmp.Or(root.FootComment, top.FootComment)
+	return p.objects(value, top, nil)
 }
 
 // objects returns the object that a value is, or those that it lists.
