@@ -45,7 +45,9 @@ func (w *writer) leave(ctx context.Context, name string, force bool) error {
 	if err := hub.Get(ctx, client.ObjectKey{Name: name}, cluster); err != nil {
 		return err
 	}
-	if err := w.send(ctx, func(hub client.Client) error { return hub.Delete(ctx, cluster, client.Preconditions{UID: &cluster.UID}) }); err != nil {
+	if err := w.send(ctx, func(hub client.Client) error {
+		return hub.Delete(ctx, cluster, client.Preconditions{UID: &cluster.UID})
+	}); err != nil {
 		return err
 	}
 	if w.dryRun != "" {
