@@ -82,7 +82,7 @@ func TestWhoCanOnFiles(t *testing.T) {
 		{"create", "ns", "", Scope{}, nil},
 		{"delete", "ns", "", Scope{}, []string{root}},
 		{"delete", "ns", "default", Scope{}, nil},
-		{"use", "scc", "privileged", Scope{}, []string{root}},
+		{"bind", "clusterroles", "view", Scope{}, []string{root}},
 		{"get", "tenants", "data", Scope{}, []string{"group:ops hub/ ops: []"}},
 	} {
 		fleet := fleetOf(t, test.scope, company...)
@@ -105,11 +105,13 @@ func TestAServiceAccountHoldsRolesInItsOwnClusterAlone(t *testing.T) {
 }
 
 func TestFilesThatAreNotTheWholeStorySaySo(t *testing.T) {
-	got := fmt.Sprint(fleetOf(t, Scope{}, append(slices.Clone(company[1:]),
+	fleet := fleetOf(t, Scope{}, append(slices.Clone(company[1:]),
 		banyan+`Tenant, metadata: {name: orphan}, spec: {parent: elsewhere}}`,
 		banyan+`Grant, metadata: {name: a, namespace: banyan-orphan}, spec: {role: view, subjects: [{kind: Group, name: a}]}}`,
-		banyan+`Grant, metadata: {name: b, namespace: banyan-pay}, spec: {role: dba, subjects: [{kind: Group, name: b}]}}`)...).Gaps())
-	for _, want := range []string{"lack Tenant elsewhere", "lack role dba", "no cluster suits Space shop"} {
+		banyan+`Grant, metadata: {name: b, namespace: banyan-pay}, spec: {role: dba, subjects: [{kind: Group, name: b}]}}`)...)
+	guardrails, _ := fleet.Resolve("guardrails")
+	got := fmt.Sprint(fleet.WhoCan(t.Context(), Question{Verb: "create", Resource: guardrails}).Gaps)
+	for _, want := range []string{"lack Tenant elsewhere", "lack role dba", "no cluster suits Space shop", "more rights on guardrails.banyan.dev"} {
 		if !strings.Contains(got, want) {
 			t.Errorf("want %q in %s", want, got)
 		}

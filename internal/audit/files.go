@@ -37,6 +37,12 @@ var stockBindings = sync.OnceValue(func() map[client.ObjectKey]binding {
 	return bindings
 })
 
+// addedAtRunTime lists the resources that controllers give rights on, outside the compiler that FromFiles runs.
+var addedAtRunTime = []string{
+	"guardrails.banyan.dev", "namespacenetworks.banyan.dev", "routes.route.openshift.io",
+	"appclaims.platform.labhub.io", "securitycontextconstraints.security.openshift.io",
+}
+
 // files is what some documents would put on the hub.
 type files struct {
 	tree       *tree.Tree
@@ -82,7 +88,7 @@ func FromFiles(documents []manifest.Document, now time.Time, scope Scope) (*Flee
 		}
 	}
 	fleet := newFleet(in.tree, hubRoles, clusters)
-	fleet.defined, fleet.lacking = in.defined, in.lacking(clusters, scope)
+	fleet.fromFiles, fleet.defined, fleet.lacking = true, in.defined, in.lacking(clusters, scope)
 	return fleet, nil
 }
 

@@ -41,6 +41,8 @@ type Fleet struct {
 	// hubRoles are there even if the hub is out of scope, since Banyan's roles are made from them.
 	hubRoles roles.Set
 	tracer   *tracer
+
+	fromFiles bool
 	// defined holds the custom resources of files, and lacking what they refer to and do not have.
 	defined []Resource
 	lacking []Gap

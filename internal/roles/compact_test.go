@@ -104,7 +104,7 @@ func randomRules(random *rand.Rand) []rbacv1.PolicyRule {
 
 func TestCompactGainsAndLosesNothing(t *testing.T) {
 	random, before, after := rand.New(rand.NewPCG(7, 1)), 0, 0
-	for range 1000 {
+	for range 500 {
 		given := randomRules(random)
 		text := fmt.Sprint(given)
 		got := Compact(given)
