@@ -59,6 +59,14 @@ func Subjects(s *SCC, cluster string) (users, groups []string) {
 	return slices.DeleteFunc(slices.Clone(s.Users), namesServiceAccounts), slices.DeleteFunc(slices.Clone(s.Groups), namesServiceAccounts)
 }
 
+// SubjectsIn returns an SCC's users and groups in a cluster, less the ServiceAccounts of other namespaces.
+func SubjectsIn(s *SCC, cluster, namespace string) []string {
+	return slices.DeleteFunc(slices.Concat(Subjects(s, cluster)), func(subject string) bool {
+		return namesServiceAccounts(subject) && subject != serviceaccount.MakeNamespaceGroupName(namespace) &&
+			!strings.HasPrefix(subject, serviceaccount.MakeUsername(namespace, ""))
+	})
+}
+
 func serviceAccountClusters(s *SCC) []string {
 	return strings.Fields(strings.ReplaceAll(cmp.Or(s.Annotations[ClustersAnnotation], v1alpha1.HubCluster), ",", " "))
 }

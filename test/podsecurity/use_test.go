@@ -3,6 +3,7 @@ package podsecurity
 import (
 	"errors"
 	"fmt"
+	"regexp"
 	"strings"
 	"testing"
 
@@ -155,6 +156,28 @@ func TestUsersAndGroupsOfAnSCC(t *testing.T) {
 	h.Eventually(t, func() error { _, err := hub.try(requiring(byPerson.Name)); return h.IsRefusal(err, "may not use") })
 	hub.refuses(requiring(byGroup.Name), "may not use")
 	h.Must(t, warnedClient(t, hub.cluster, heard, hub.developer.Name, byPerson.Groups...).Create(t.Context(), hub.pod(requiring(byPerson.Name)), client.DryRunAll))
+}
+
+func TestDescribeListsANamespacesSCCsInOrder(t *testing.T) {
+	t.Parallel()
+	m := newTeam(t)
+	listed := custom("listed")
+	listed.Annotations, listed.AllowPrivilegedContainer = map[string]string{podsecurity.ClustersAnnotation: "*"}, true
+	listed.Users = []string{"system:serviceaccount:" + m.namespace.Name + ":agent", "system:serviceaccount:elsewhere:agent"}
+	store(t, listed)
+	m.account("hostnetwork-v2")
+	says := func(user *h.User, pattern string) {
+		h.Eventually(t, func() error {
+			outcome := m.fleet.CLI(t, user).Run("describe", "namespace", m.namespace.Name)
+			if !regexp.MustCompile(pattern).MatchString(outcome.Stdout) || strings.Contains(outcome.Stdout, "elsewhere") {
+				return fmt.Errorf("want %s, got %+v", pattern, outcome)
+			}
+			return nil
+		})
+	}
+	const granted = `(?s)restricted-v2 +everyone.*nonroot-v2 +everyone.*hostnetwork-v2 [^\n]*account-\d+[^\n]*Grant grant-.*`
+	says(m.developer, granted+"as shipped")
+	says(nil, granted+listed.Name+" +"+listed.Users[0])
 }
 
 func TestNamespacesOutsideTheTreeAreLeftAlone(t *testing.T) {
