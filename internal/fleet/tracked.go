@@ -1,0 +1,65 @@
+package fleet
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"banyan.dev/banyan/api/v1alpha1"
+)
+
+// Tracked is Sync in single steps, for a caller that reports on each object, or learns of its kind only as it runs.
+type Tracked struct {
+	member    *Member
+	inventory *inventory
+}
+
+// Track follows, until ctx ends, the objects of one kind in all sets with this one's task kind and part.
+// The kind may be unstructured. Those sets must not be given to Sync.
+func (m *Member) Track(ctx context.Context, kind client.Object, like Set) (*Tracked, error) {
+	marked := kind.DeepCopyObject().(client.Object)
+	like.mark(marked)
+	inventory := m.newInventory(Kind{Object: kind})
+	inventory.Selector += "=" + marked.GetLabels()[v1alpha1.GeneratedLabel]
+	return &Tracked{m, inventory}, inventory.Start(ctx, m.Client)
+}
+
+// Apply writes an object if it differs, and takes ownership of it.
+func (t *Tracked) Apply(ctx context.Context, set Set, object client.Object) error {
+	set.mark(object)
+	current, _ := t.inventory.Get(client.ObjectKeyFromObject(object))
+	if current != nil && t.inventory.holds(current, digestOf(object)) {
+		return nil
+	}
+	// The caller knows which object it is.
+	return errors.Unwrap(t.member.carryOutOne(ctx, write{t.inventory, current, object}))
+}
+
+// CheckName returns the ErrNameTaken that Apply would, but only reads.
+func (t *Tracked) CheckName(ctx context.Context, key client.ObjectKey) error {
+	if _, known := t.inventory.Get(key); known {
+		return nil
+	}
+	live := t.inventory.Object.DeepCopyObject().(client.Object)
+	err := t.member.Client.Get(ctx, key, live)
+	if err == nil && !isOurs(live) {
+		return ErrNameTaken
+	}
+	return client.IgnoreNotFound(err)
+}
+
+// Prune deletes the objects of a set but for those that keep asks for.
+func (t *Tracked) Prune(ctx context.Context, set Set, keep func(name string) bool) error {
+	var failures []error
+	for _, current := range t.inventory.In(set) {
+		if keep(current.key.Name) {
+			continue
+		}
+		if err := t.member.prune(ctx, t.inventory, current); err != nil {
+			failures = append(failures, fmt.Errorf("deleting %s: %w", current.key.Name, err))
+		}
+	}
+	return errors.Join(failures...)
+}
