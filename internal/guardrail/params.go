@@ -20,9 +20,9 @@ import (
 )
 
 const (
-	// MaxParamsSize, in bytes of JSON, and MaxParamsDepth keep the params within what an API server compiles as CEL.
-	MaxParamsSize  = 16 << 10
-	MaxParamsDepth = 8
+	// maxParamsSize, in bytes of JSON, and maxParamsDepth keep the params within what an API server compiles as CEL.
+	maxParamsSize  = 16 << 10
+	maxParamsDepth = 8
 )
 
 var configMapKind = admissionv1.ParamKind{APIVersion: "v1", Kind: "ConfigMap"}
@@ -35,14 +35,14 @@ func givenParams(guardrail *v1alpha1.Guardrail) (object, error) {
 	if guardrail.Spec.Params == nil {
 		return given, nil
 	}
-	if size := len(guardrail.Spec.Params.Raw); size > MaxParamsSize {
-		return nil, fmt.Errorf("they take %d bytes, and the limit is %d", size, MaxParamsSize)
+	if size := len(guardrail.Spec.Params.Raw); size > maxParamsSize {
+		return nil, fmt.Errorf("they take %d bytes, and the limit is %d", size, maxParamsSize)
 	}
 	if err := json.Unmarshal(guardrail.Spec.Params.Raw, &given); err != nil {
 		return nil, err
 	}
-	if levels := depth(given); levels > MaxParamsDepth {
-		return nil, fmt.Errorf("they are %d levels deep, and the limit is %d", levels, MaxParamsDepth)
+	if levels := depth(given); levels > maxParamsDepth {
+		return nil, fmt.Errorf("they are %d levels deep, and the limit is %d", levels, maxParamsDepth)
 	}
 	return given, nil
 }
