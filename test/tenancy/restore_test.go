@@ -5,11 +5,11 @@ import (
 	"fmt"
 	"testing"
 
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"banyan.dev/banyan/api/v1alpha1"
+	"banyan.dev/banyan/internal/cli"
 	h "banyan.dev/banyan/test/harness"
 )
 
@@ -39,9 +39,7 @@ func TestHubThatIsOlderThanAMemberPausesIt(t *testing.T) {
 	c.Settle(t)
 	h.Must(t, errors.Join(former.Cannot(c.East, readIn(space.Name)), newcomer.Can(c.East, readIn(space.Name))))
 
-	h.Must(t, h.Edit(t.Context(), c.Hub.Client, east, func() {
-		metav1.SetMetaDataAnnotation(&east.ObjectMeta, v1alpha1.ResumeAnnotation, east.Status.PausedAt)
-	}))
-	c.Ready(t, east)
+	c.CLI(t, c.boss).Exits(cli.ExitFinding, "resume", "east")
+	c.CLI(t, nil).OK("resume", "east")
 	h.Must(t, errors.Join(former.Can(c.East, readIn(space.Name)), newcomer.Cannot(c.East, readIn(space.Name))))
 }
