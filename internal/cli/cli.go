@@ -81,6 +81,15 @@ Commands talk to the hub, with your own rights.
 Exit status: 0 fine, 1 a finding or a refusal, 2 the job could not be done.`,
 		SilenceUsage:  true,
 		SilenceErrors: true,
+		PersistentPreRunE: func(command *cobra.Command, _ []string) error {
+			// Left out, these flags widen a change or have it inferred. An unset shell variable must do neither.
+			for _, name := range []string{"tenant", "role"} {
+				if flag := command.Flags().Lookup(name); flag != nil && flag.Changed && flag.Value.String() == "" {
+					return fmt.Errorf("--%s is empty; give it a value, or leave it out", name)
+				}
+			}
+			return nil
+		},
 	}
 	root.SetIn(s.In)
 	root.SetOut(s.Out)

@@ -71,7 +71,7 @@ Running the same command again changes nothing, but for the end that --for or --
 				return fmt.Errorf("--scope is Namespaces, Clusters or Fleet, not %q", spec.Scope)
 			case flags.Changed("namespaces") && len(spec.Namespaces) == 0:
 				return errors.New("--namespaces is empty; leave it out for every namespace")
-			case until.IsZero():
+			case !flags.Changed("for") && !flags.Changed("until"):
 			case !until.After(time.Now()):
 				return errors.New("the Grant would end before it began; --for and --until must reach into the future")
 			default:

@@ -3,10 +3,13 @@ package cli
 import (
 	"context"
 	"fmt"
+	"slices"
+	"time"
 
 	"github.com/spf13/cobra"
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/api/meta"
 	"k8s.io/client-go/util/retry"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
@@ -31,7 +34,7 @@ access that Grants gave. The credential that joining stored is revoked and delet
 		ValidArgsFunction: completeFirst(s.clusterNames),
 		RunE:              func(command *cobra.Command, args []string) error { return w.leave(command.Context(), args[0], force) },
 	}
-	command.Flags().BoolVar(&force, "force", false, "Give up on cleaning a cluster that is out of reach for good")
+	command.Flags().BoolVar(&force, "force", false, "Give up on cleaning a cluster that is out of reach, or is not clean after half of --timeout")
 	w.addFlags(command)
 	return command
 }
@@ -54,7 +57,7 @@ func (w *writer) leave(ctx context.Context, name string, force bool) error {
 		return w.report(cluster, "cluster %q left", name)
 	}
 	// A cluster that answers is cleaned, --force or not: otherwise its people would keep their access for good.
-	abandoned := force && !v1alpha1.IsReady(cluster)
+	abandoned := force && (isOutOfReach(cluster) || !w.wait)
 	if abandoned {
 		if err := abandon(ctx, hub, cluster); err != nil {
 			return err
@@ -63,17 +66,17 @@ func (w *writer) leave(ctx context.Context, name string, force bool) error {
 		return w.report(cluster, "cluster %q is leaving; its credential stays on the hub", name)
 	}
 
+	began := time.Now()
 	if err := w.await(ctx, func(ctx context.Context, hub client.Client) (string, error) {
 		var leaving v1alpha1.Cluster
 		if err := hub.Get(ctx, client.ObjectKeyFromObject(cluster), &leaving); err != nil || leaving.UID != cluster.UID {
 			return "", client.IgnoreNotFound(err)
 		}
-		status := readinessOf(&leaving)
-		if force && !abandoned && status.Reason == v1alpha1.ReasonClusterUnreachable {
+		if force && !abandoned && (isOutOfReach(&leaving) || time.Since(began) >= w.timeout/2) {
 			abandoned = true
-			return status.Message, abandon(ctx, hub, cluster)
+			return "it is being given up", abandon(ctx, hub, cluster)
 		}
-		return status.Message, nil
+		return readinessOf(&leaving).Message, nil
 	}); err != nil {
 		return fmt.Errorf("cluster %q has yet to leave: %w", name, err)
 	}
@@ -84,6 +87,12 @@ func (w *writer) leave(ctx context.Context, name string, force bool) error {
 		w.notef("Warning: cluster %s was not cleaned. Should it come back, its people and the manager's token still have their access there.", name)
 	}
 	return w.report(cluster, "cluster %q left", name)
+}
+
+// isOutOfReach goes by the manager's last word, which a deletion makes a generation old.
+func isOutOfReach(cluster *v1alpha1.Cluster) bool {
+	ready := meta.FindStatusCondition(cluster.Status.Conditions, v1alpha1.ConditionReady)
+	return ready != nil && !slices.Contains([]string{v1alpha1.ReasonInForce, v1alpha1.ReasonProgressing, v1alpha1.ReasonApplyFailed}, ready.Reason)
 }
 
 // abandon lets a deleted Cluster go, whatever the manager has yet to do in it.

@@ -53,6 +53,10 @@ func (s *session) configFrom(flags *genericclioptions.ConfigFlags) (*rest.Config
 	if config.Host == clientcmd.ClusterDefaults.Server {
 		return nil, errors.New("no cluster is configured; set KUBECONFIG, or pass --kubeconfig and --context")
 	}
+	// In a pod with no kubeconfig, the library drops --as and would act with all of the pod's rights.
+	if config.Impersonate.UserName == "" && flags.Impersonate != nil {
+		config.Impersonate.UserName, config.Impersonate.Groups = *flags.Impersonate, *flags.ImpersonateGroup
+	}
 	config.UserAgent, config.QPS, config.Timeout, config.WarningHandlerWithContext = "banyan", -1, s.requestTimeout, s
 	return config, nil
 }
