@@ -21,6 +21,8 @@ metadata:
 spec:
   parent: acme
   displayName: Retail
+  namespaceLabels:
+    example.com/cost-centre: "4711"
   budget: {requests.cpu: "100", requests.memory: 400Gi}
 ---
 apiVersion: banyan.dev/v1alpha1

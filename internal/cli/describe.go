@@ -83,6 +83,12 @@ KIND is tenant, namespace, space, cluster or grant. A bare name is tried as each
 		}).complete,
 		RunE: func(command *cobra.Command, args []string) error {
 			found, err := s.find(command.Context(), args, tenant)
+			if err != nil && tenant == "" {
+				var outside description
+				if outside, err = s.describeOutside(command.Context(), args, err); err == nil {
+					return output.print(s.Out, outside)
+				}
+			}
 			if err != nil {
 				return err
 			}

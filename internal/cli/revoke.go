@@ -61,6 +61,7 @@ It cannot know who is in a group.
 	command.Flags().StringVar(&r.role, "role", "", "Only Grants of this role")
 	completeFlag(command, "role", oneOf(builtInRoles...))
 	r.addFlags(command)
+	r.addAllFlag(command)
 	return command
 }
 

@@ -20,7 +20,8 @@ import (
 // What no Guardrail refuses, so that none holds up a revocation or leaves anything stuck in deletion.
 const (
 	isBanyansOwn = policy.IsManager + ` && request.operation != "CONNECT"
-&& "` + v1alpha1.GeneratedLabel + `" in (request.operation == "DELETE" ? oldObject : object).metadata.?labels.orValue({})`
+&& "` + v1alpha1.GeneratedLabel + `" in (request.operation == "DELETE" ? oldObject : object).metadata.?labels.orValue({})
+&& (request.operation == "DELETE" || !("` + v1alpha1.SharedByLabel + `" in object.metadata.labels))`
 	emptiesNamespace = `request.operation == "DELETE" && authorizer.group("").resource("namespaces").subresource("finalize").check("update").allowed()`
 	dropsFinalizers  = `request.operation == "UPDATE" && size(object.metadata.?finalizers.orValue([])) < size(oldObject.metadata.?finalizers.orValue([]))
 && ["labels", "annotations", "ownerReferences"].all(field, object.metadata[?field] == oldObject.metadata[?field])

@@ -5,8 +5,6 @@ import (
 	"fmt"
 	"time"
 
-	"k8s.io/apimachinery/pkg/api/meta"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"banyan.dev/banyan/api/v1alpha1"
@@ -96,13 +94,6 @@ func (p *Pass) SetReady(object v1alpha1.Reporter, verdict Verdict) bool {
 			return false
 		}
 	}
-	condition := metav1.Condition{
-		Type: v1alpha1.ConditionReady, Status: metav1.ConditionFalse, ObservedGeneration: object.GetGeneration(),
-		Reason: verdict.Reason, Message: fmt.Sprintf("%.*s", maxMessage, verdict.Message),
-	}
-	if verdict.InForce() {
-		condition.Status = metav1.ConditionTrue
-	}
-	meta.SetStatusCondition(&object.CommonStatus().Conditions, condition)
+	verdict.Record(object, v1alpha1.ConditionReady)
 	return true
 }

@@ -10,6 +10,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	platformv1 "banyan.dev/banyan/api/platform/v1"
 	"banyan.dev/banyan/api/v1alpha1"
 	"banyan.dev/banyan/internal/policy"
 )
@@ -64,7 +65,9 @@ func workloadVerdict(sccs []*SCC, cluster string) policy.Validating {
 	return policy.Validating{
 		Name: "banyan-scc-workloads",
 		Match: policy.Match{
-			Rules:      workloadRules(),
+			Rules: workloadRules(),
+			// Nobody reads a warning on a claim's Deployment: the claim reports the refusal itself.
+			Objects:    []metav1.LabelSelectorRequirement{policy.Lacks(platformv1.ClaimLabel)},
 			Namespaces: []metav1.LabelSelectorRequirement{policy.InTree, policy.Has(v1alpha1.StateLabel)},
 			// Nobody reads the warnings of the controllers that make ReplicaSets and Jobs.
 			Conditions: []admissionv1.MatchCondition{{

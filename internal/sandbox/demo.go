@@ -52,7 +52,7 @@ func (s *Sandbox) loadDemo(ctx context.Context) error {
 			return err
 		}
 	}
-	return nil
+	return s.loadDemoApps(ctx)
 }
 
 // isSettled also accepts a Space that has no cluster, as in a sandbox with few members.
