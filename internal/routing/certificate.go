@@ -42,12 +42,13 @@ func leafOfSecret(name string, secret *corev1.Secret) (*x509.Certificate, error)
 	return leaf, nil
 }
 
-// namesOf returns the hosts for which a gateway would offer a certificate.
+// namesOf returns the hosts for which a gateway would offer a certificate. Traefik splits names at commas,
+// and ignores dots at their end.
 func namesOf(leaf *x509.Certificate) []string {
 	var names []string
-	for _, name := range append([]string{leaf.Subject.CommonName}, leaf.DNSNames...) {
-		if strings.Contains(name, ".") && !strings.Contains(name, " ") {
-			names = append(names, strings.ToLower(name))
+	for name := range strings.SplitSeq(strings.ToLower(leaf.Subject.CommonName+","+strings.Join(leaf.DNSNames, ",")), ",") {
+		if name = strings.TrimRight(name, "."); strings.Contains(name, ".") && !strings.Contains(name, " ") {
+			names = append(names, name)
 		}
 	}
 	return names

@@ -71,7 +71,7 @@ func ageOf(route *routev1.Route, host string) Age {
 		age.Unix = math.MaxInt64
 	case entryOf(route).Host == "":
 		age.Standing, age.Order = Unjudged, route.ResourceVersion
-	case Condition(route, routev1.RouteAdmitted).Reason == ReasonHostAlreadyClaimed:
+	case slices.Contains([]string{ReasonHostAlreadyClaimed, ReasonRouteNotAdmitted}, Condition(route, routev1.RouteAdmitted).Reason):
 		age.Standing = Waiting
 	}
 	return age

@@ -25,6 +25,7 @@ import (
 	gatewayv1 "sigs.k8s.io/gateway-api/apis/v1"
 
 	"banyan.dev/banyan/api/v1alpha1"
+	"banyan.dev/banyan/internal/domain"
 	"banyan.dev/banyan/internal/fleet"
 	"banyan.dev/banyan/internal/hub"
 	"banyan.dev/banyan/internal/tree"
@@ -37,8 +38,6 @@ const (
 	defaultsTask fleet.TaskKind = "route-defaults"
 	gatewayTask  fleet.TaskKind = "route-gateway"
 	claimsTask   fleet.TaskKind = "route-claims"
-	// reviewTask is named after the namespace whose Routes the tree may now judge otherwise, or nameless for all.
-	reviewTask fleet.TaskKind = "route-review"
 	// routeTask and ingressTask are named namespace/name.
 	routeTask   fleet.TaskKind = "route"
 	ingressTask fleet.TaskKind = "ingress"
@@ -76,38 +75,49 @@ func Setup(h *hub.Hub) {
 	h.Handle(defaultsTask, hub.PerCluster, fleet.Handler{Run: c.syncDefaults})
 	c.handle(gatewayTask, (*router).syncGateway)
 	c.handle(claimsTask, (*router).syncClaimGuards)
-	c.handle(reviewTask, (*router).review)
 	c.handle(routeTask, (*router).syncRoute)
 	c.handle(ingressTask, (*router).syncIngress)
 
 	hub.OnChange(h, c.clusterChanged)
-	hub.OnChange(h, func(change *hub.Change, before, after *v1alpha1.Tenant) {
-		if movesHosts(before, after) {
-			change.Everywhere(fleet.Task{Kind: reviewTask})
-		}
-	})
+	hub.OnChange(h, c.tenantChanged)
 	h.OnNamespace(func(member *fleet.Member, before, after *tree.Namespace) {
-		if after == nil || (before.Tenant() == after.Tenant() && before.Warn() == after.Warn() && before.Open() == after.Open()) {
-			return
-		}
-		if r := c.routerOf(member); r != nil && r.routes.Count(after.Name) > 0 {
-			member.Enqueue(fleet.Task{Kind: reviewTask, Name: after.Name})
+		if after != nil && (before.Tenant() != after.Tenant() || before.Warn() != after.Warn()) {
+			c.review(member, after)
 		}
 	})
-}
-
-// movesHosts reports whether a change to a Tenant can change who may use a host.
-func movesHosts(before, after *v1alpha1.Tenant) bool {
-	if before == nil || after == nil {
-		return len(cmp.Or(before, after).Spec.Domains) > 0
-	}
-	return before.Spec.Parent != after.Spec.Parent || !reflect.DeepEqual(before.Spec.Domains, after.Spec.Domains)
 }
 
 func (c *controller) clusterChanged(change *hub.Change, _, after *v1alpha1.Cluster) {
 	for _, member := range change.Members() {
-		if r := c.routerOf(member); r != nil && after != nil && member.Name == after.Name && !reflect.DeepEqual(r.routing, after.Spec.Routing) {
+		switch r := c.routerOf(member); {
+		case r == nil || after == nil || member.Name != after.Name:
+		case reflect.DeepEqual(r.routing, after.Spec.Routing):
+			member.Enqueue(routeTasks(r.allRoutes())...)
+		default:
 			r.stop()
+		}
+	}
+}
+
+// tenantChanged reviews every Route when a domain changes hands, since that can close or open a host to anyone.
+func (c *controller) tenantChanged(change *hub.Change, before, after *v1alpha1.Tenant) {
+	everyone := domain.Affects(change.Tree, before, after)
+	for _, member := range change.Members() {
+		if r := c.routerOf(member); r != nil && everyone {
+			member.Enqueue(routeTasks(r.allRoutes())...)
+			continue
+		}
+		for _, tenant := range change.Tree.Subtree(cmp.Or(after, before).Name) {
+			c.review(member, member.Namespaces.In(tenant)...)
+		}
+	}
+}
+
+// review has the Routes of these namespaces judged again.
+func (c *controller) review(member *fleet.Member, namespaces ...*tree.Namespace) {
+	if r := c.routerOf(member); r != nil {
+		for _, namespace := range namespaces {
+			member.Enqueue(routeTasks(r.routes.In(namespace.Name))...)
 		}
 	}
 }

@@ -145,10 +145,7 @@ func (r *router) openLedger() {
 
 // tasks returns all that a new router has to do, down to pruning for what was deleted while none ran.
 func (r *router) tasks() []fleet.Task {
-	tasks := append(r.generated.Tasks(), fleet.Task{Kind: gatewayTask}, fleet.Task{Kind: claimsTask})
-	for _, route := range r.allRoutes() {
-		tasks = append(tasks, taskFor(routeTask, client.ObjectKeyFromObject(route)))
-	}
+	tasks := slices.Concat([]fleet.Task{{Kind: gatewayTask}, {Kind: claimsTask}}, routeTasks(r.allRoutes()), r.generated.Tasks())
 	for _, ingress := range r.ingresses.All() {
 		if ingress != nil {
 			tasks = append(tasks, taskFor(ingressTask, client.ObjectKeyFromObject(ingress)))
@@ -168,16 +165,12 @@ func (r *router) routeChanged(event fleet.Event[*routev1.Route]) {
 	r.member.Enqueue(r.readers.of(source{routeSource, event.Key})...)
 }
 
-// review has Routes judged again after a change to the tree.
-func (r *router) review(_ context.Context, task fleet.Task) error {
-	routes := r.routes.In(task.Name)
-	if task.Name == "" {
-		routes = r.allRoutes()
+func routeTasks(routes []*routev1.Route) []fleet.Task {
+	tasks := make([]fleet.Task, len(routes))
+	for i, route := range routes {
+		tasks[i] = taskFor(routeTask, client.ObjectKeyFromObject(route))
 	}
-	for _, route := range routes {
-		r.member.Enqueue(taskFor(routeTask, client.ObjectKeyFromObject(route)))
-	}
-	return nil
+	return tasks
 }
 
 // A judgment is a Route, which is nil if it is gone, and the state of its claim at one moment.

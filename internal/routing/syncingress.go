@@ -53,13 +53,15 @@ func (r *router) syncIngress(ctx context.Context, task fleet.Task) error {
 		}
 	}
 	own(ingress, networkingv1.SchemeGroupVersion.WithKind("Ingress"), objects)
-	err = r.generated.Sync(ctx, task, nil, objects)
-	if apierrors.IsInvalid(err) || apierrors.IsForbidden(err) || errors.Is(err, fleet.ErrNameTaken) {
+	if err := r.generated.Sync(ctx, task, nil, objects); apierrors.IsForbidden(err) || errors.Is(err, fleet.ErrNameTaken) {
+		r.member.EnqueueAfter(rereadInterval, task)
+		problems = append(problems, err.Error())
+	} else if apierrors.IsInvalid(err) {
 		problems = append(problems, err.Error())
 	} else if err != nil {
 		return err
 	}
-	return errors.Join(err, client.IgnoreNotFound(r.reportOnIngress(ctx, ingress, served, fmt.Sprintf("%.*s", maxMessage, sentences(problems)))))
+	return client.IgnoreNotFound(r.reportOnIngress(ctx, ingress, served, fmt.Sprintf("%.*s", maxMessage, sentences(problems))))
 }
 
 func (r *router) convert(ctx context.Context, task fleet.Task, ingress *networkingv1.Ingress) ([]*routev1.Route, []string, error) {

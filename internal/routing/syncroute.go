@@ -2,7 +2,6 @@ package routing
 
 import (
 	"context"
-	"errors"
 	"slices"
 	"time"
 
@@ -18,7 +17,7 @@ import (
 )
 
 // rereadInterval is how often a task runs that reads what no cache follows.
-const rereadInterval = 15 * time.Second
+const rereadInterval = 10 * time.Second
 
 func (r *router) syncRoute(ctx context.Context, task fleet.Task) error {
 	r.readers.forget(task)
@@ -42,27 +41,50 @@ func (r *router) syncRoute(ctx context.Context, task fleet.Task) error {
 		}
 		plan = Compile(j.route, surroundings)
 	}
-	err := r.generated.Sync(ctx, task, plan.Supports, plan.Routes)
+	refusal, err := r.write(ctx, task, j.route, plan)
+	if err != nil {
+		return err
+	} else if refusal != nil {
+		plan = Plan{Refusal: refusal}
+	}
+	return r.report(ctx, j.route, plan)
+}
+
+// write carries out a plan. What the API server refuses is the Route's fault, not the task's, or one tenant
+// could keep a whole cluster from being Ready.
+func (r *router) write(ctx context.Context, task fleet.Task, route *routev1.Route, plan Plan) (*Refusal, error) {
+	var err error
+	if Condition(route, routev1.RouteAdmitted).Reason == ReasonExtendedValidationFailed {
+		// Writing a part of it and taking that back would cause another run, and so on without end.
+		err = r.validate(ctx, slices.Concat(plan.Supports, plan.Routes))
+	}
+	if err == nil {
+		err = r.generated.Sync(ctx, task, plan.Supports, plan.Routes)
+	}
 	switch {
 	case apierrors.IsInvalid(err):
 		// What the Route was before may not stay: its claim to that has gone.
-		plan = Plan{Refusal: refuse(ReasonExtendedValidationFailed, "Gateway API cannot express this Route: %v", err)}
-		err = r.generated.Sync(ctx, task, nil, nil)
+		return refuse(ReasonExtendedValidationFailed, "what this Route compiles to is refused: %v", err), r.generated.Sync(ctx, task, nil, nil)
 	case apierrors.IsForbidden(err):
-		plan = Plan{Refusal: &Refusal{v1alpha1.ReasonApplyFailed, err.Error()}}
-		err = errors.Join(err, r.withdrawIfMoved(ctx, task, j.route))
-	case err != nil:
-		return err
+		// As when a quota is full. The Route goes on as it was, unless that was at another host.
+		r.member.EnqueueAfter(rereadInterval, task)
+		refusal := &Refusal{v1alpha1.ReasonApplyFailed, err.Error()}
+		if movedTo(route, HostOf(route, r.routing.Domain)) {
+			return refusal, r.generated.Sync(ctx, task, nil, nil)
+		}
+		return refusal, nil
+	default:
+		return nil, err
 	}
-	return errors.Join(err, r.report(ctx, j.route, plan))
 }
 
-// withdrawIfMoved frees the last host of a Route that cannot be written for its new one, as when a quota is full.
-func (r *router) withdrawIfMoved(ctx context.Context, task fleet.Task, route *routev1.Route) error {
-	if !movedTo(route, HostOf(route, r.routing.Domain)) {
-		return nil
+func (r *router) validate(ctx context.Context, objects []client.Object) error {
+	for _, object := range objects {
+		if err := r.member.Client.Create(ctx, object.DeepCopyObject().(client.Object), client.DryRunAll); apierrors.IsInvalid(err) {
+			return err
+		}
 	}
-	return r.generated.Sync(ctx, task, nil, nil)
+	return nil
 }
 
 func (r *router) surroundings(ctx context.Context, task fleet.Task, j judgment) (s Surroundings, err error) {

@@ -78,13 +78,16 @@ func TestNamespacesShareAHostWhenTheClusterAllowsIt(t *testing.T) {
 func TestWildcardsAreOffUntilTheClusterTurnsThemOn(t *testing.T) {
 	f := routingFleet(t)
 	first, second, parent := newTeam(t, f), newTeam(t, f), newHost()
-	all, under := first.create(t, "www."+parent, "", wildcard), second.create(t, "shop."+parent, "")
+	under, all := second.create(t, "shop."+parent, ""), first.create(t, "www."+parent, "", wildcard)
 	h.NotAdmitted(t, first, all, routing.ReasonRouteNotAdmitted, "spec.routing.wildcards")
 	h.Admitted(t, second, under)
 
 	f.ChangeRouting(t, f.Hub, func(r *v1alpha1.Routing) { r.Wildcards = true })
+	h.NotAdmitted(t, first, all, routing.ReasonHostAlreadyClaimed, "a host under *."+parent)
+	h.Must(t, second.Delete(t.Context(), under))
 	h.Admitted(t, first, all, first.create(t, "own."+parent, ""))
 	serves(t, f.Hub.Client, first.namespace, "*."+parent+"/", "own."+parent+"/")
+	h.NotAdmitted(t, second, second.create(t, "a.b."+parent, ""), routing.ReasonHostAlreadyClaimed, "holds *."+parent)
 	h.Eventually(t, func() error {
 		return h.IsRefusal(second.Create(t.Context(), h.Ingress(second.namespace, "nginx", "any."+parent), client.DryRunAll), "has a claim")
 	})
@@ -107,6 +110,25 @@ func TestRouteIsWithdrawnWhenItsDomainIsGivenToAnotherTenant(t *testing.T) {
 	f.Ready(t, holder)
 }
 
+func TestRouteOutlivesItsTenant(t *testing.T) {
+	f := parallel(t)
+	tenant, host := h.Tenant("team", nil), newHost()
+	namespace := h.Namespace(tenant, "shop")
+	f.Setup(t, tenant, namespace)
+	h.Eventually(t, func() error { return f.Hub.Client.Create(t.Context(), h.Service(namespace.Name, "web")) })
+	kept := h.Route(namespace.Name, host, "", "web")
+	h.Create(t, f.Hub.Client, kept)
+	h.Admitted(t, f.Hub.Client, kept)
+
+	h.Must(t, h.Edit(t.Context(), f.Hub.Client, tenant, func() { tenant.Annotations = map[string]string{v1alpha1.ForceAnnotation: "true"} }))
+	h.Must(t, f.Hub.Client.Delete(t.Context(), tenant))
+	h.Gone(t, f.Hub.Client, tenant)
+	late := h.Route(namespace.Name, newHost(), "", "web")
+	h.Create(t, f.Hub.Client, late)
+	h.NotAdmitted(t, f.Hub.Client, late, routing.ReasonRouteNotAdmitted, tenant.Name, "is gone")
+	serves(t, f.Hub.Client, namespace.Name, host+"/")
+}
+
 func TestDirectObjectsCannotGetRoundAClaim(t *testing.T) {
 	f := parallel(t)
 	holder, other, parent := newTeam(t, f), newTeam(t, f), newHost()
@@ -121,7 +143,9 @@ func TestDirectObjectsCannotGetRoundAClaim(t *testing.T) {
 	claim := holder.create(t, host, "")
 	h.Admitted(t, holder, claim)
 
-	in := func(namespace string) metav1.ObjectMeta { return metav1.ObjectMeta{Namespace: namespace, Name: h.Name("direct")} }
+	in := func(namespace string) metav1.ObjectMeta {
+		return metav1.ObjectMeta{Namespace: namespace, Name: h.Name("direct")}
+	}
 	httpRoute := func(gateway gatewayv1.ObjectName, hosts ...gatewayv1.Hostname) client.Object {
 		route := &gatewayv1.HTTPRoute{ObjectMeta: in(other.namespace), Spec: gatewayv1.HTTPRouteSpec{Hostnames: hosts}}
 		route.Spec.ParentRefs = []gatewayv1.ParentReference{{Namespace: new(gatewayv1.Namespace(v1alpha1.SystemNamespace)), Name: gateway}}

@@ -2,7 +2,6 @@ package routing
 
 import (
 	"errors"
-	"fmt"
 	"strings"
 	"testing"
 
@@ -14,6 +13,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	gatewayv1 "sigs.k8s.io/gateway-api/apis/v1"
 
+	"banyan.dev/banyan/api/v1alpha1"
 	"banyan.dev/banyan/internal/routing"
 	h "banyan.dev/banyan/test/harness"
 )
@@ -156,13 +156,26 @@ func TestAnnotationsAreNeverDroppedInSilence(t *testing.T) {
 }
 
 func TestWhatGatewayAPIRefusesIsReportedAndWithdrawn(t *testing.T) {
-	f := parallel(t)
+	f := routingFleet(t)
 	shop, host := newTeam(t, f), newHost()
-	route := shop.create(t, host, "/a")
+	secret, ingress := h.TLSSecret(t, shop.namespace, host), h.Ingress(shop.namespace, routing.IngressClass, newHost())
+	ingress.Spec.Rules[0].HTTP.Paths[0].Path = "/a b"
+	h.Create(t, shop, secret, ingress)
+	hasProblem(t, shop, ingress, "spec.path")
+
+	route := shop.create(t, host, "/a", secured(routev1.TLSConfig{ExternalCertificate: &routev1.LocalObjectReference{Name: secret.Name}}))
 	serves(t, f.Hub.Client, shop.namespace, host+"/a")
 	h.Must(t, h.Edit(t.Context(), shop, route, func() { route.Spec.Path = "/a//b" }))
 	h.NotAdmitted(t, shop, route, routing.ReasonExtendedValidationFailed, "must not contain '//'")
 	serves(t, f.Hub.Client, shop.namespace)
+
+	// Neither keeps the manager busy, nor the cluster from being Ready.
+	f.Settle(t)
+	f.ChangeRouting(t, f.Hub, func(r *v1alpha1.Routing) { r.Wildcards = true })
+
+	h.Must(t, h.Edit(t.Context(), shop, route, func() { route.Spec.Path = "/a/b" }))
+	serves(t, f.Hub.Client, shop.namespace, host+"/a/b")
+	h.Must(t, shop.Delete(t.Context(), ingress))
 }
 
 func TestCertificateMustBeUsableAndNameNobodyElse(t *testing.T) {
@@ -192,10 +205,12 @@ func TestFullQuotaIsReportedOnTheRoute(t *testing.T) {
 	}
 	h.Create(t, f.Hub.Client, quota)
 	secret := h.TLSSecret(t, shop.namespace, host)
-	h.Eventually(t, func() error { return h.IsRefusal(shop.Create(t.Context(), secret.DeepCopy(), client.DryRunAll), "exceeded quota") })
+	h.Eventually(t, func() error {
+		return h.IsRefusal(shop.Create(t.Context(), secret.DeepCopy(), client.DryRunAll), "exceeded quota")
+	})
 
 	route := shop.create(t, host, "", secured(routev1.TLSConfig{Certificate: string(secret.Data["tls.crt"]), Key: string(secret.Data["tls.key"])}))
-	h.NotAdmitted(t, shop, route, "ApplyFailed", fmt.Sprint("exceeded quota: ", quota.Name))
+	h.NotAdmitted(t, shop, route, v1alpha1.ReasonApplyFailed, "exceeded quota: "+quota.Name)
 	h.Must(t, f.Hub.Client.Delete(t.Context(), quota))
 	h.Admitted(t, shop, route)
 }
