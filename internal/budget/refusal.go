@@ -3,6 +3,7 @@ package budget
 import (
 	"context"
 	"regexp"
+	"slices"
 	"strings"
 	"time"
 
@@ -18,6 +19,9 @@ import (
 
 // wantLasts is longer than the 1,000 seconds that a controller waits at the most before it tries again.
 const wantLasts = 20 * time.Minute
+
+// maxPrompted bounds the writes after one raise. Events outlast the ReplicaSets that they tell of.
+const maxPrompted = 8
 
 // A refusal is a controller's report that the quota refused what it tried to create. It is zero for any other event.
 type refusal struct {
@@ -73,8 +77,9 @@ func (st *stake) prompt() {
 	}
 	a.prompted = a.raised
 	names := sets.New[string]()
+	slices.SortFunc(st.refusals, func(a, b refusal) int { return b.at.Compare(a.at) })
 	for _, r := range st.refusals {
-		if r.replicaSet != "" && a.admits(r.requested) {
+		if r.replicaSet != "" && len(names) < maxPrompted && a.admits(r.requested) {
 			names.Insert(r.replicaSet)
 		}
 	}
