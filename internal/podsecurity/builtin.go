@@ -63,6 +63,8 @@ func builtIn(name, description string, traits ...trait) *SCC {
 		Volumes: []securityv1.FSType{
 			"configMap", "csi", "downwardAPI", "emptyDir", "ephemeral", "image", "persistentVolumeClaim", "projected", "secret",
 		},
+		// kubectl prints a null in a column as "<no value>".
+		AllowedCapabilities: []corev1.Capability{}, Groups: []string{},
 	}
 	for _, apply := range traits {
 		apply(s)
