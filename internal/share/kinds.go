@@ -76,7 +76,7 @@ func Resolve(mapper meta.RESTMapper, name string) (Kind, error) {
 const (
 	// reservedNames matches, as resource/name, what Banyan or Kubernetes puts in a namespace by itself.
 	reservedNames   = `/banyan[-:]|^serviceaccounts/default$|^configmaps/kube-root-ca\.crt$`
-	reservedMessage = "Banyan or Kubernetes keeps that name for itself in every namespace; share it under another"
+	reservedMessage = "that name is Banyan's or Kubernetes' own in every namespace; share it under another"
 	tokenMessage    = "a copy of a service-account-token Secret would be given a token in every namespace; share the ServiceAccount instead"
 )
 

@@ -252,9 +252,9 @@ func TestWhatWouldGiveMoreCannotBeShared(t *testing.T) {
 	m := newTeam(t, h.Shared(t))
 	token := &corev1.Secret{ObjectMeta: shared(m.tenant, "token", corev1.ServiceAccountNameKey, "default"), Type: corev1.SecretTypeServiceAccountToken}
 	for refusal, object := range map[string]client.Object{
-		"would be given a token":     token,
-		"adds a kind":                &rbacv1.RoleBinding{ObjectMeta: shared(m.tenant, "mine"), RoleRef: rbacv1.RoleRef{Kind: "ClusterRole", Name: "view"}},
-		"keeps that name for itself": &networkingv1.NetworkPolicy{ObjectMeta: shared(m.tenant, "banyan-isolation")},
+		"would be given a token": token,
+		"adds a kind":            &rbacv1.RoleBinding{ObjectMeta: shared(m.tenant, "mine"), RoleRef: rbacv1.RoleRef{Kind: "ClusterRole", Name: "view"}},
+		"share it under another": &networkingv1.NetworkPolicy{ObjectMeta: shared(m.tenant, "banyan-isolation")},
 	} {
 		h.Refused(t, m.lead.In(m.Hub).Create(t.Context(), object), "cannot be shared", refusal)
 	}

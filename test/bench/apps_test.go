@@ -25,13 +25,11 @@ import (
 	h "banyan.dev/banyan/test/harness"
 )
 
-const (
-	claimCount     = 1000
-	namespaceCount = 1000
-)
+// batch is how many claims are made, and how many namespaces a Secret is shared with.
+const batch = 1000
 
-// untilSeen times some work, until a watch has told of this kind of event for so many different objects.
-func untilSeen(b *testing.B, c client.WithWatch, kind schema.GroupVersionKind, event watch.EventType, count int, work func()) time.Duration {
+// untilSeen times some work, until a watch has told of this kind of event for a batch of different objects.
+func untilSeen(b *testing.B, c client.WithWatch, kind schema.GroupVersionKind, event watch.EventType, work func()) time.Duration {
 	b.Helper()
 	list := &metav1.PartialObjectMetadataList{}
 	list.SetGroupVersionKind(kind.GroupVersion().WithKind(kind.Kind + "List"))
@@ -44,23 +42,23 @@ func untilSeen(b *testing.B, c client.WithWatch, kind schema.GroupVersionKind, e
 	go func() {
 		defer close(done)
 		for next := range events.ResultChan() {
-			if next.Type == event && seen.Insert(client.ObjectKeyFromObject(next.Object.(client.Object))).Len() == count {
+			if next.Type == event && seen.Insert(client.ObjectKeyFromObject(next.Object.(client.Object))).Len() == batch {
 				return
 			}
 		}
 	}()
 	took := h.Timed(func() { work(); <-done })
-	if seen.Len() != count {
-		b.Fatalf("the watch ended after %d of %d", seen.Len(), count)
+	if seen.Len() != batch {
+		b.Fatalf("the watch ended after %d of %d", seen.Len(), batch)
 	}
 	return took
 }
 
-func atOnce(b *testing.B, limit, count int, request func(ctx context.Context, i int) error) {
+func atOnce(b *testing.B, limit int, request func(ctx context.Context, i int) error) {
 	b.Helper()
 	group, ctx := errgroup.WithContext(b.Context())
 	group.SetLimit(limit)
-	for i := range count {
+	for i := range batch {
 		group.Go(func() error { return request(ctx, i) })
 	}
 	h.Must(b, group.Wait())
@@ -114,10 +112,10 @@ func BenchmarkClaims(b *testing.B) {
 	}
 	h.Compare(b, func() time.Duration {
 		// As many requests are in flight as the author and the controller have together.
-		return untilSeen(b, east, inert, watch.Modified, claimCount, func() { atOnce(b, 2*requestsAtATime, claimCount, byHand) })
+		return untilSeen(b, east, inert, watch.Modified, func() { atOnce(b, 2*requestsAtATime, byHand) })
 	}, func() time.Duration {
-		return untilSeen(b, east, platformv1.GroupVersion.WithKind("AppClaim"), watch.Modified, claimCount, func() {
-			atOnce(b, requestsAtATime, claimCount, func(ctx context.Context, _ int) error { return east.Create(ctx, newClaim(space.Name)) })
+		return untilSeen(b, east, platformv1.GroupVersion.WithKind("AppClaim"), watch.Modified, func() {
+			atOnce(b, requestsAtATime, func(ctx context.Context, _ int) error { return east.Create(ctx, newClaim(space.Name)) })
 		})
 	})
 
@@ -146,9 +144,9 @@ func (c *inertClaim) DeepCopyObject() runtime.Object { return &inertClaim{*c.Dee
 func BenchmarkSharedSecretOverNamespaces(b *testing.B) {
 	f, tenant := h.New(b, 1), h.Tenant("team", nil)
 	f.Setup(b, tenant)
-	east, namespaces := f.East.Client, make([]string, namespaceCount)
-	untilSeen(b, east, corev1.SchemeGroupVersion.WithKind("ConfigMap"), watch.Added, namespaceCount, func() {
-		atOnce(b, requestsAtATime, namespaceCount, func(ctx context.Context, i int) error {
+	east, namespaces := f.East.Client, make([]string, batch)
+	untilSeen(b, east, corev1.SchemeGroupVersion.WithKind("ConfigMap"), watch.Added, func() {
+		atOnce(b, requestsAtATime, func(ctx context.Context, i int) error {
 			namespace := h.Namespace(tenant, "team")
 			namespaces[i] = namespace.Name
 			return east.Create(ctx, namespace)
@@ -160,11 +158,11 @@ func BenchmarkSharedSecretOverNamespaces(b *testing.B) {
 	timed := func(work func(name string)) func() time.Duration {
 		return func() time.Duration {
 			f.Settle(b)
-			return untilSeen(b, east, corev1.SchemeGroupVersion.WithKind("Secret"), watch.Added, namespaceCount, func() { work(h.Name("secret")) })
+			return untilSeen(b, east, corev1.SchemeGroupVersion.WithKind("Secret"), watch.Added, func() { work(h.Name("secret")) })
 		}
 	}
 	h.Compare(b, timed(func(name string) {
-		atOnce(b, requestsAtATime, namespaceCount, func(ctx context.Context, i int) error { return east.Create(ctx, newSecret(namespaces[i], name)) })
+		atOnce(b, requestsAtATime, func(ctx context.Context, i int) error { return east.Create(ctx, newSecret(namespaces[i], name)) })
 	}), timed(func(name string) {
 		original := newSecret(v1alpha1.HomeOf(tenant.Name), name)
 		original.Labels = map[string]string{v1alpha1.ShareLabel: "true"}
