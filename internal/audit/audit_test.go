@@ -118,6 +118,18 @@ func TestFilesThatAreNotTheWholeStorySaySo(t *testing.T) {
 	}
 }
 
+func TestAMisspeltKindIsNotPassedOver(t *testing.T) {
+	for _, item := range []string{rbacAPI + "Rolebinding}", banyan + "grant}"} {
+		documents, err := manifest.Parse("f", strings.NewReader(strings.TrimPrefix(item, "- ")))
+		if err != nil {
+			t.Fatal(err)
+		}
+		if _, err := FromFiles(documents, time.Now(), Scope{}); err == nil || !strings.HasPrefix(err.Error(), "f:1: ") {
+			t.Errorf("%s: got %v, want an error at its line", item, err)
+		}
+	}
+}
+
 func TestResolve(t *testing.T) {
 	fleet := fleetOf(t, Scope{}, `- {apiVersion: apiextensions.k8s.io/v1, kind: CustomResourceDefinition, metadata: {name: geese.example.com},
     spec: {scope: Cluster, names: {kind: Goose}}}`)

@@ -21,6 +21,7 @@ import (
 	"banyan.dev/banyan/internal/manifest"
 	"banyan.dev/banyan/internal/prose"
 	"banyan.dev/banyan/internal/roles"
+	"banyan.dev/banyan/internal/scheme"
 	"banyan.dev/banyan/internal/space"
 	"banyan.dev/banyan/internal/tree"
 )
@@ -147,10 +148,6 @@ func (in *files) add(document manifest.Document) error {
 	case "CustomResourceDefinition.apiextensions.k8s.io":
 		in.defined = append(in.defined, definedBy(document.Object))
 		return nil
-	case "Role." + rbacv1.GroupName, "ClusterRole." + rbacv1.GroupName:
-		role, _, err := roles.Decode(document)
-		in.roles = append(in.roles, role)
-		return err
 	case "RoleBinding." + rbacv1.GroupName:
 		object = &rbacv1.RoleBinding{}
 	case "ClusterRoleBinding." + rbacv1.GroupName:
@@ -166,7 +163,14 @@ func (in *files) add(document manifest.Document) error {
 	case "Space." + v1alpha1.Group:
 		object = &v1alpha1.Space{}
 	default:
-		return nil
+		if kind.Group == v1alpha1.Group && !scheme.Scheme.Recognizes(document.Object.GroupVersionKind()) {
+			return document.Errorf("kind", "%s has no such kind", document.Object.GetAPIVersion())
+		}
+		role, isRole, err := roles.Decode(document)
+		if isRole {
+			in.roles = append(in.roles, role)
+		}
+		return err
 	}
 	if err := document.Decode(object); err != nil {
 		return err

@@ -82,6 +82,13 @@ func TestValuesMeanWhatTheyDoToKubectl(t *testing.T) {
 	}
 }
 
+func TestJSONMayEscapeAnyCharacter(t *testing.T) {
+	got := parseOne(t, `{"apiVersion": "v1", "kind": "A", "text": "\ud83c\udf33 \\ud83c\\udf33 \u00e9 a\/b"}`).Object.Object["text"]
+	if want := "\U0001f333 \\ud83c\\udf33 é a/b"; got != want {
+		t.Errorf("got %q, want %q", got, want)
+	}
+}
+
 func TestMistakesAreLocated(t *testing.T) {
 	laughs := "a0: &a0 [x, x]\n"
 	for i := range 60 {

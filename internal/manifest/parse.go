@@ -4,6 +4,7 @@ import (
 	"bufio"
 	"bytes"
 	"cmp"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -14,7 +15,7 @@ import (
 
 	"go.yaml.in/yaml/v3"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-	"k8s.io/apimachinery/pkg/util/json"
+	utiljson "k8s.io/apimachinery/pkg/util/json"
 	utilyaml "k8s.io/apimachinery/pkg/util/yaml"
 	kubeyaml "sigs.k8s.io/yaml"
 )
@@ -47,6 +48,7 @@ func (p *parser) documents(text []byte) ([]Document, error) {
 }
 
 func (p *parser) document(text []byte) ([]Document, error) {
+	text = respellEscapes(text)
 	var root yaml.Node
 	decoder := yaml.NewDecoder(bytes.NewReader(text))
 	if err := decoder.Decode(&root); errors.Is(err, io.EOF) {
@@ -67,12 +69,26 @@ func (p *parser) document(text []byte) ([]Document, error) {
 		return nil, p.syntaxError(err)
 	}
 	var value any
-	if err := json.Unmarshal(data, &value); err != nil {
+	if err := utiljson.Unmarshal(data, &value); err != nil {
 		return nil, p.errorAt(root.Line, err)
 	}
 	top := root.Content[0]
 	top.HeadComment, top.FootComment = cmp.Or(root.HeadComment, top.HeadComment), cmp.Or(root.FootComment, top.FootComment)
 	return p.objects(value, top, nil)
+}
+
+var escape = regexp.MustCompile(`\\[\\/]|\\u[dD][89abAB]\w\w\\u\w{4}`)
+
+// respellEscapes rewrites what is JSON and not YAML: an escaped slash, and a character escaped as two halves.
+func respellEscapes(text []byte) []byte {
+	if !json.Valid(text) {
+		return text
+	}
+	return escape.ReplaceAllFunc(text, func(escaped []byte) []byte {
+		var character string
+		_ = json.Unmarshal(fmt.Appendf(nil, `"%s"`, escaped), &character) // It is part of valid JSON.
+		return []byte(strings.Trim(strconv.Quote(character), `"`))
+	})
 }
 
 // objects returns the object that a value is, or those that it lists.

@@ -35,8 +35,11 @@ func (r Role) String() string {
 // Decode returns the role in a document, of any version of the API, or false if that holds something else.
 func Decode(document manifest.Document) (_ Role, isRole bool, _ error) {
 	kind := document.Object.GroupVersionKind()
-	if kind.Group != rbacv1.GroupName || (kind.Kind != ClusterKind && kind.Kind != NamespacedKind) {
+	switch {
+	case kind.Group != rbacv1.GroupName, kind.Kind == ClusterKind+"Binding", kind.Kind == NamespacedKind+"Binding":
 		return Role{}, false, nil
+	case kind.Kind != ClusterKind && kind.Kind != NamespacedKind:
+		return Role{}, false, document.Errorf("kind", "RBAC's kinds are Role, ClusterRole, RoleBinding and ClusterRoleBinding")
 	}
 	role := Role{&rbacv1.ClusterRole{}, &document}
 	if err := document.Decode(role.ClusterRole); err != nil {
