@@ -147,7 +147,7 @@ func TestResolve(t *testing.T) {
 func TestCSVKeepsUsersTextAsText(t *testing.T) {
 	for name, want := range map[string]string{
 		"dev@example.com": "dev@example.com", `a,"b"`: `a,"b"`, "élan": "élan", "marketing-1x": "marketing-1x",
-		"=1+1": "'=1+1", "+1": "'+1", "-1": "'-1", "@SUM(A1)": "'@SUM(A1)", " =1": "' =1", "a;=1": "a;'=1", "a\n=1": "a\n'=1",
+		"=1+1": "'=1+1", "+1": "'+1", "-1": "'-1", "@SUM(A1)": "'@SUM(A1)", "\t=1": "'\t'=1", "a;=1": "a;'=1", "a\n=1": "a\n'=1",
 		"007": "'007", "109876543210987654321": "'109876543210987654321", "mar-1": "'mar-1", "TRUE": "'TRUE",
 	} {
 		var out strings.Builder

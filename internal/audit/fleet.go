@@ -43,8 +43,9 @@ type Fleet struct {
 	tracer   *tracer
 
 	fromFiles bool
-	// defined holds the custom resources of files, and lacking what they refer to and do not have.
+	// defined holds the custom resources of files.
 	defined []Resource
+	// lacking holds the gaps in the tree itself.
 	lacking []Gap
 	// released holds the bindings of Banyan's that an offboarding expects the manager to change.
 	released sets.Set[Ref]
@@ -75,7 +76,7 @@ type binding struct{ *rbacv1.RoleBinding }
 
 // Gap is a part of the scope that could not be read, so that answers may be missing.
 type Gap struct {
-	// Cluster is empty for something that files lack.
+	// Cluster is empty for a gap in the tree itself.
 	Cluster string `json:"cluster,omitempty"`
 	// Namespaces is empty if the gap is not confined to some.
 	Namespaces []string `json:"namespaces,omitempty"`

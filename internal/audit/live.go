@@ -81,7 +81,9 @@ func Read(ctx context.Context, login Login, v *view.View, scope Scope) (*Fleet, 
 	} else if hubRoles, err = listClusterRoles(ctx, login.Hub); err != nil && !apierrors.IsForbidden(err) {
 		return nil, err
 	}
-	return newFleet(v.Tree, hubRoles, clusters), ctx.Err()
+	fleet := newFleet(v.Tree, hubRoles, clusters)
+	fleet.lacking = r.unseen()
+	return fleet, ctx.Err()
 }
 
 // reader finds its way from the hub to the clusters in a scope.
@@ -132,6 +134,18 @@ func (r *reader) locate(ctx context.Context) ([]*snapshot, error) {
 		return nil, err
 	}
 	return slices.DeleteFunc(slices.Collect(maps.Values(clusters)), func(c *snapshot) bool { return !r.scope.hasCluster(c.name) }), nil
+}
+
+// unseen names what the hub would not tell, without which whole clusters and namespaces go unnoticed.
+func (r *reader) unseen() (gaps []Gap) {
+	if r.scope.Tenant == "" && r.view.SeesAll() && r.view.Cluster(v1alpha1.HubCluster) == nil {
+		gaps = append(gaps, Gap{Reason: "you may not list Clusters, so members may be missing"})
+	}
+	refused := slices.DeleteFunc(r.tenants(), func(tenant string) bool { return !slices.Contains(r.view.Hidden(tenant), tenant) })
+	if len(refused) > 0 {
+		gaps = append(gaps, Gap{Reason: fmt.Sprintf("you may not read the Grants or the list of namespaces of %s", prose.Named("tenant", refused))})
+	}
+	return gaps
 }
 
 // checkClusters keeps a misspelt cluster from passing for one in which nobody has access.

@@ -165,7 +165,7 @@ func (l lintReport) print(p *page) {
 	for _, f := range l.Findings {
 		line := fmt.Sprintf("%s %s: %s (%s)", f.Role, f.Field, f.Message, f.Problem)
 		if f.File != "" {
-			line = f.Position.String() + ": " + line
+			line = fmt.Sprintf("%s: %s", f.Position, line)
 		}
 		p.row(line)
 	}

@@ -90,9 +90,9 @@ func TestJSONMayEscapeAnyCharacter(t *testing.T) {
 }
 
 func TestMistakesAreLocated(t *testing.T) {
-	laughs := "a0: &a0 [x, x]\n"
+	laughs := []byte("a0: &a0 [x, x]\n")
 	for i := range 60 {
-		laughs += fmt.Sprintf("a%d: &a%[1]d [*a%d, *a%[2]d]\n", i+1, i)
+		laughs = fmt.Appendf(laughs, "a%d: &a%[1]d [*a%d, *a%[2]d]\n", i+1, i)
 	}
 	for name, test := range map[string]struct{ text, want string }{
 		"tab":            {"a:\n  b: 1\n\tc: 2\n", "f:7: invalid YAML: found a tab"},
@@ -102,7 +102,7 @@ func TestMistakesAreLocated(t *testing.T) {
 		"text":           {"hello\n", "f:5: not a Kubernetes object"},
 		"no separator":   {"{\"kind\": \"A\"}\n{\"kind\": \"B\"}\n", "f:6: invalid YAML"},
 		"cycle":          {"a: &a [*a]\n", "f:5: anchor a contains itself"},
-		"nested aliases": {laughs, "aliases expand past the limit of 8 MiB"},
+		"nested aliases": {string(laughs), "aliases expand past the limit of 8 MiB"},
 		"long alias":     {"a: &a " + strings.Repeat("x", 1<<20) + "\nb: [" + strings.Repeat("*a, ", 9) + "]\n", "f:6: aliases expand"},
 		"depth":          {strings.Repeat("[", 20000), "exceeded max depth"},
 		"size":           {strings.Repeat("#", MaxFileBytes), "f: larger than the limit of 64 MiB"},

@@ -84,6 +84,11 @@ func TestAnOwnerGetsAnswersForHerSubtreeAndIsToldWhatSheCannotRead(t *testing.T)
 
 	h.Says(t, f.CLI(t, viewer).Exits(cli.ExitFinding, "who-can", "get", "secrets").Stderr, "cluster east, namespace "+space.Name+": you may not list RoleBindings")
 	h.Says(t, f.CLI(t, stranger).Exits(cli.ExitFinding, "access", lead.Name, "-t", team.Name).Stderr, "no tenant")
+
+	lister, role := h.NewUser(t, "lister"), clusterRole("tenant-lister", rule("list", "banyan.dev", "tenants"))
+	h.Create(t, f.Hub.Client, role, clusterRoleBinding(role.Name, users(lister)...))
+	h.Eventually(t, func() error { return lister.Can(f.Hub, h.Right{Verb: "list", Resource: "tenants.banyan.dev"}) })
+	h.Says(t, f.CLI(t, lister).Exits(cli.ExitFinding, "access", lead.Name).Stderr, "you may not list Clusters", "the list of namespaces of tenants")
 }
 
 func TestAClusterThatDoesNotAnswerIsNamed(t *testing.T) {

@@ -90,7 +90,7 @@ func BenchmarkWhoCanLive(b *testing.B) {
 	var edit rbacv1.ClusterRole
 	h.Must(b, hub.Get(b.Context(), client.ObjectKey{Name: "edit"}, &edit))
 	t, none := tree.New(time.Now(), &edit), func(string) ([]rbacv1.PolicyRule, bool) { return nil, false }
-	h.Create(b, hub, access.ClusterRoles(t, cluster, none)...)
+	h.Create(b, hub, append(access.ClusterRoles(t, cluster, none), cluster.DeepCopy())...)
 
 	var storing errgroup.Group
 	storing.SetLimit(4 * requestsAtATime)
