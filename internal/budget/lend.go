@@ -22,8 +22,9 @@ const (
 	// lendTimeout is the longest that a request waits for a manager that does not answer.
 	lendTimeout = 3 * time.Second
 	lendWithin  = lendTimeout - 300*time.Millisecond
-	// cacheLag is how far behind the manager's watch the API server's own may be.
-	cacheLag = 5 * time.Millisecond
+	// The API server's cache of quotas may be behind the manager's watch, and further the slower a loan was.
+	minCacheLag = 20 * time.Millisecond
+	maxCacheLag = 250 * time.Millisecond
 	// A claim keeps its room until it is charged for, or this long. A dry run is never charged for.
 	claimLasts       = time.Second
 	dryRunClaimLasts = 50 * time.Millisecond
@@ -70,10 +71,11 @@ func (l lender) lend(ctx context.Context, namespace string, c *claim) error {
 	if answer == nil {
 		return nil
 	}
+	began := time.Now()
 	select {
 	case refusal := <-answer:
 		if refusal == nil {
-			time.Sleep(cacheLag)
+			time.Sleep(min(minCacheLag+time.Since(began)/2, maxCacheLag))
 		}
 		return refusal
 	case <-time.After(lendWithin):
