@@ -8,6 +8,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"banyan.dev/banyan/api/v1alpha1"
+	"banyan.dev/banyan/internal/access"
 	"banyan.dev/banyan/internal/fleet"
 	"banyan.dev/banyan/internal/hub"
 	"banyan.dev/banyan/internal/tree"
@@ -46,6 +47,6 @@ func Setup(h *hub.Hub) {
 		if err := hub.Read(h, func(t *tree.Tree) error { return Check(t, before, after) }); err != nil {
 			return err
 		}
-		return review.UnlessAdmin(hub.Read(h, func(t *tree.Tree) error { return Authorize(t, before, after) }))
+		return review.UnlessAdmin(hub.Read(h, func(t *tree.Tree) error { return Authorize(t, access.CallerOf(review), before, after) }))
 	})
 }

@@ -6,19 +6,34 @@ import (
 	"slices"
 
 	"banyan.dev/banyan/api/v1alpha1"
+	"banyan.dev/banyan/internal/access"
 	"banyan.dev/banyan/internal/prose"
 	"banyan.dev/banyan/internal/tree"
 )
 
-// Authorize refuses a domain that no ancestor holds, which only a platform admin gives. Before is nil for a new tenant.
-func Authorize(t *tree.Tree, before, after *v1alpha1.Tenant) error {
+// Authorize refuses a domain that is not the caller's to give. Giving one closes it to all who shared it, so that takes
+// an owner of the nearest ancestor that states domains, or a platform admin. Before is nil for a new tenant.
+func Authorize(t *tree.Tree, caller access.Caller, before, after *v1alpha1.Tenant) error {
+	var giver string
+	for _, ancestor := range t.Path(after.Spec.Parent) {
+		if states(ancestor) {
+			giver = ancestor.Name
+		}
+	}
 	for _, claim := range claims(t, before, after) {
-		if claim.bound == nil {
+		if giver == "" {
 			return fmt.Errorf("tenant %q asks for the domain %s, and no tenant above it has domains to give; ask a platform admin", claim.tenant, claim.domain)
+		}
+		held := states(t.Tenant(claim.tenant)) && inAny(claim.domain, Of(t.Path(claim.tenant)))
+		if !held && !caller.Owns(t, giver) {
+			return fmt.Errorf("tenant %q asks for the domain %s, which would close it to the rest of tenant %q; ask an owner of that tenant to give it",
+				claim.tenant, claim.domain, giver)
 		}
 	}
 	return nil
 }
+
+func states(tenant *v1alpha1.Tenant) bool { return tenant != nil && tenant.Spec.Domains != nil }
 
 // Check refuses a domain that lies outside the ancestors', or overlaps one of another subtree. Before is nil for a new tenant.
 func Check(t *tree.Tree, before, after *v1alpha1.Tenant) error {
@@ -69,7 +84,6 @@ func claims(t *tree.Tree, before, after *v1alpha1.Tenant) []claim {
 
 // Affects reports whether a change to a Tenant, which the tree already holds, can alter what is held.
 func Affects(t *tree.Tree, before, after *v1alpha1.Tenant) bool {
-	states := func(tenant *v1alpha1.Tenant) bool { return tenant != nil && tenant.Spec.Domains != nil }
 	return states(before) || slices.ContainsFunc(t.Subtree(cmp.Or(after, before).Name), func(name string) bool {
 		return states(tree.Get[*v1alpha1.Tenant](t, "", name))
 	})

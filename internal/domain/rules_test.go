@@ -12,6 +12,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"banyan.dev/banyan/api/v1alpha1"
+	"banyan.dev/banyan/internal/access"
 	"banyan.dev/banyan/internal/domain"
 	"banyan.dev/banyan/internal/policy"
 	"banyan.dev/banyan/internal/tree"
@@ -63,8 +64,41 @@ func TestAllows(t *testing.T) {
 	}
 }
 
+// ownerOf returns a caller who is made an owner of a tenant.
+func ownerOf(model *tree.Tree, name string) access.Caller {
+	grant := &v1alpha1.Grant{ObjectMeta: metav1.ObjectMeta{Namespace: v1alpha1.HomeOf(name), Name: "owner"}}
+	grant.Spec.Role, grant.Spec.Subjects = v1alpha1.RoleOwner, []v1alpha1.Subject{{Kind: "User", Name: name}}
+	model.Put(grant)
+	return access.Caller{Name: name}
+}
+
+func TestAnInheritedDomainIsNotOnesToGive(t *testing.T) {
+	model := company()
+	model.Put(tenant("outlet", "shop", "outlet.example.com"))
+	model.Put(tenant("stall", "shop"))
+	for _, test := range []struct {
+		owner   string
+		after   *v1alpha1.Tenant
+		refusal string
+	}{
+		{"shop", tenant("new", "shop", "www.example.com"), `close it to the rest of tenant "retail"`},
+		{"shop", tenant("stall", "shop", "www.example.com"), "close it to the rest"},
+		{"shop", tenant("outlet", "shop", "outlet.example.com", "www.example.com"), "close it to the rest"},
+		{"retail", tenant("new", "shop", "www.example.com"), ""},
+		{"payments", tenant("new", "payments", "eu.pay.example.com"), ""},
+		{"shop", tenant("new", "shop", []string{}...), ""},
+		{"shop", tenant("outlet", "shop", "eu.outlet.example.com"), ""},
+		{"shop", tenant("outlet", "stall", "outlet.example.com"), ""},
+	} {
+		if err := domain.Authorize(model, ownerOf(model, test.owner), model.Tenant(test.after.Name), test.after); !says(err, test.refusal) {
+			t.Errorf("an owner of %s gives %s %v: got %v", test.owner, test.after.Name, test.after.Spec.Domains, err)
+		}
+	}
+}
+
 func TestTheDoor(t *testing.T) {
 	model := company()
+	boss := ownerOf(model, "acme")
 	for _, test := range []struct {
 		after           *v1alpha1.Tenant
 		check, nonAdmin string
@@ -82,7 +116,7 @@ func TestTheDoor(t *testing.T) {
 		{tenant("retail", "acme"), "", "platform admin"},
 	} {
 		before := model.Tenant(test.after.Name)
-		if check, nonAdmin := domain.Check(model, before, test.after), domain.Authorize(model, before, test.after); !says(check, test.check) || !says(nonAdmin, test.nonAdmin) {
+		if check, nonAdmin := domain.Check(model, before, test.after), domain.Authorize(model, boss, before, test.after); !says(check, test.check) || !says(nonAdmin, test.nonAdmin) {
 			t.Errorf("%s %v: got %v and %v", test.after.Name, test.after.Spec.Domains, check, nonAdmin)
 		}
 	}

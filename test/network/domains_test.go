@@ -56,7 +56,13 @@ func TestDomainsAreRefusedAtTheDoor(t *testing.T) {
 	h.Refused(t, give("elsewhere.test"), "outside those of the tenants above it", c.domain())
 	h.Refused(t, give("eu.pay."+c.domain()), c.bank.Name, "closed to all outside its subtree")
 	h.Refused(t, give("*."+c.domain()), "with no *")
-	h.Must(t, give("shop."+c.domain()))
+
+	// The shop shares the root's domain with its siblings, until it is given one of its own.
+	outlet := h.Tenant("outlet", c.shop)
+	outlet.Spec.Domains = []string{"www.shop." + c.domain()}
+	h.Refused(t, c.lead.In(c.Hub).Create(t.Context(), outlet), "close it to the rest", c.root.Name)
+	c.edit(t, c.shop, func(spec *v1alpha1.TenantSpec) { spec.Domains = []string{"shop." + c.domain()} })
+	h.Create(t, c.lead.In(c.Hub), outlet)
 
 	other := newCompany(t)
 	h.Refused(t, other.try(t, other.shop, func(spec *v1alpha1.TenantSpec) { spec.Domains = []string{other.domain()} }), "ask a platform admin")
