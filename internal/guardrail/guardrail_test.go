@@ -60,6 +60,8 @@ func TestParamsAreCheckedAgainstHowThePolicyReadsThem(t *testing.T) {
 		{`params.a in params.b`, `{"a": "b", "b": []}`, ""},
 		{`params.a in params.b`, `{"a": "b", "b": null}`, "params.b must be a list or a map"},
 		{`object.name.startsWith(params.a)`, `{"a": 1}`, "must be a string"},
+		{`object.name.matches(params.a)`, `{"a": "*-prod"}`, "params.a must be a regular expression"},
+		{`params.a.matches(params.b)`, `{"a": "*-prod", "b": ".*-prod"}`, ""},
 		{`quantity(params.a).isInteger()`, `{"a": "lots"}`, "such as 500m"},
 		{`params.metadata.name != "params.a" && object.params.b // params.c`, `{}`, ""},
 		{`true`, `{"a": [[[[[[[[1]]]]]]]]}`, "9 levels deep, and the limit is 8"},

@@ -3,6 +3,7 @@ package guardrail
 import (
 	"errors"
 	"fmt"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -26,6 +27,7 @@ var (
 	aNumber     = need{"a number", isNumber}
 	aText       = need{"a string", isText}
 	aCollection = need{"a list or a map", func(value any) bool { return depth(value) > 0 }}
+	aPattern    = need{"a regular expression", func(value any) bool { return isText(value) && parses(value, regexp.Compile) }}
 
 	needs = map[string]need{
 		operators.Less: aNumber, operators.LessEquals: aNumber, operators.Greater: aNumber, operators.GreaterEquals: aNumber,
@@ -161,6 +163,8 @@ func needOf(node ast.NavigableExpr) (need, bool) {
 		return aCollection, parent.AsComprehension().IterRange().ID() == node.ID()
 	case calls(parent, operators.In):
 		return aCollection, parent.AsCall().Args()[1].ID() == node.ID()
+	case calls(parent, "matches") && parent.AsCall().IsMemberFunction() && parent.AsCall().Target().ID() != node.ID():
+		return aPattern, true
 	default:
 		need, ok := needs[parent.AsCall().FunctionName()]
 		return need, ok
