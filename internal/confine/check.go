@@ -80,7 +80,7 @@ func Authorize(t *tree.Tree, before, after *v1alpha1.Tenant) error {
 	}
 	for _, r := range privileges {
 		parents := r.along(t.Path(after.Spec.Parent)).Values
-		for _, path := range pathsAfter(t, after) {
+		for _, path := range t.PathsAfter(after) {
 			name := path.Tenant().Name
 			if gained := r.beyond(slices.Concat(parents, r.along(t.Path(name)).Values), r.along(path).Values); len(gained) > 0 {
 				return fmt.Errorf("tenant %q would gain %s in spec.%s, which tenant %q does not hold; only a platform admin gives that",
@@ -97,7 +97,7 @@ func Warnings(t *tree.Tree, before, after *v1alpha1.Tenant) []string {
 		return nil
 	}
 	var warnings, nowhere []string
-	paths := pathsAfter(t, after)
+	paths := t.PathsAfter(after)
 	for _, path := range paths {
 		selector := nodeSelector.along(path).Values
 		if slices.ContainsFunc(selector, func(pair string) bool { _, ok := contradicted(pair, selector); return ok }) {
@@ -123,19 +123,6 @@ func Warnings(t *tree.Tree, before, after *v1alpha1.Tenant) []string {
 // reshapes reports whether a change may alter the rules in force. Either tenant may be nil.
 func reshapes(before, after *v1alpha1.Tenant) bool {
 	return before == nil || after == nil || before.Spec.Parent != after.Spec.Parent || !reflect.DeepEqual(before.Spec.TenantRules, after.Spec.TenantRules)
-}
-
-// pathsAfter returns the path of each tenant of a subtree as it will be once its top is stored, the top's first.
-func pathsAfter(t *tree.Tree, top *v1alpha1.Tenant) []tree.Path {
-	paths := []tree.Path{append(t.Path(top.Spec.Parent), top)}
-	for i := 0; i < len(paths); i++ {
-		for _, name := range t.Children(paths[i].Tenant().Name) {
-			if child := t.Tenant(name); child != nil && name != top.Name {
-				paths = append(paths, append(slices.Clip(paths[i]), child))
-			}
-		}
-	}
-	return paths
 }
 
 // reserves reports whether a change may alter which taints are reserved.

@@ -23,10 +23,13 @@ type Ceiling struct {
 
 // CeilingOf returns the ceiling of one namespace of the path's tenant. Nodes may be nil where they are not known.
 func CeilingOf(t *tree.Tree, cluster *v1alpha1.Cluster, path tree.Path, namespace string, nodes []Node) *Ceiling {
-	reach := Of(t, path, namespace)
+	return Of(t, path, namespace).ceiling(cluster, path, namespace, nodes)
+}
+
+func (r Reach) ceiling(cluster *v1alpha1.Cluster, path tree.Path, namespace string, nodes []Node) *Ceiling {
 	return &Ceiling{
-		unbounded: reach.Isolation == v1alpha1.IsolationGlobal,
-		terms:     slices.Concat(reach.terms(path), clusterTerms(cluster), []term{source{named(namespace)}.term()}),
+		unbounded: r.Isolation == v1alpha1.IsolationGlobal,
+		terms:     slices.Concat(r.terms(path), clusterTerms(cluster), []term{source{named(namespace)}.term()}),
 		addresses: AddressesOf(cluster, nodes),
 	}
 }

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"net/netip"
+	"reflect"
 	"slices"
 
 	networkingv1 "k8s.io/api/networking/v1"
@@ -104,6 +105,14 @@ func (c controller) reviewTenant(_ context.Context, review *webhook.Review, befo
 	}
 	return hub.Read(c.hub, func(t *tree.Tree) error {
 		warnOfMissing(t, review, after.Name, after.Spec.Network.AllowFrom)
+		if before != nil && (before.Spec.Parent != after.Spec.Parent || !reflect.DeepEqual(before.Spec.Network, after.Spec.Network)) {
+			var all []string
+			for _, path := range t.PathsAfter(after) {
+				wide, _ := c.views.tooWide(t, path, func(namespace string) Reach { return Of(t, path, namespace) })
+				all = append(all, wide...)
+			}
+			warnOfWide(review, all)
+		}
 		return CheckTenant(t, before, after)
 	})
 }
@@ -117,8 +126,21 @@ func (c controller) reviewNamespace(ctx context.Context, review *webhook.Review,
 		return err
 	}
 	refusal := hub.Read(c.hub, func(t *tree.Tree) error { return AuthorizeNamespace(t, access.CallerOf(review), tenant, before, after) })
-	if err := review.UnlessAdmin(refusal); err != nil || after == nil {
+	if err := review.UnlessAdmin(refusal); err != nil {
 		return err
+	}
+	warnOfWide(review, hub.Read(c.hub, func(t *tree.Tree) []string {
+		path := t.Path(tenant)
+		wide, _ := c.views.tooWide(t, path, func(namespace string) Reach {
+			if namespace == cmp.Or(after, before).Name {
+				return ofNamespace(t, OfTenant(t, path), after)
+			}
+			return Of(t, path, namespace)
+		})
+		return wide
+	}))
+	if after == nil {
+		return nil
 	}
 	if !slices.ContainsFunc(c.hub.Fleet.Members(), func(member *fleet.Member) bool { return member.Namespaces.Named(after.Name).Tenant() == tenant }) {
 		review.Warn("tenant %q has no namespace %q for now; this will hold when it has", tenant, after.Name)

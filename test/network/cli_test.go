@@ -66,3 +66,19 @@ func TestAnOwnerChangesHerOwnNamespaces(t *testing.T) {
 	h.Says(t, lead.Exits(cli.ExitFinding, "network", "join", "--to", c.shop.Name, c.web).Stderr, "nothing was changed")
 	h.Gone(t, c.Hub.Client, c.namespaceNetwork(c.web, v1alpha1.NamespaceNetworkSpec{}))
 }
+
+func TestWhoeverNarrowsIsToldOfThePoliciesThatUndoIt(t *testing.T) {
+	t.Parallel()
+	c := newCompany(t, func(c *company) { c.root.Spec.Network.AllowFrom = peers(c.bank.Name) })
+	c.indexed(t)
+	fromBank, fromShop := ownPolicy(c.web, fromLabels(v1alpha1.TenantLabel, c.bank.Name)), ownPolicy(c.db, fromLabels(v1alpha1.TenantLabel, c.shop.Name))
+	h.Create(t, c.lead.In(c.East), fromBank, fromShop)
+	for isolated, policy := range map[string]string{c.root.Name: c.web + "/" + fromBank.Name, c.db: c.db + "/" + fromShop.Name} {
+		h.Eventually(t, func() error {
+			if said := c.CLI(t, nil).Run("network", "isolate", isolated, "--dry-run=server").Stderr; !strings.Contains(said, "narrow or delete east/"+policy+"\n") {
+				return fmt.Errorf("isolating %s says: %s", isolated, said)
+			}
+			return nil
+		})
+	}
+}
