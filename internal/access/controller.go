@@ -21,6 +21,7 @@ import (
 
 const (
 	rolesTask     fleet.TaskKind = "roles"
+	copiesTask    fleet.TaskKind = "role-copies"
 	creatorsTask  fleet.TaskKind = "creators"
 	inferenceTask fleet.TaskKind = "inference"
 	tenantTask    fleet.TaskKind = "access"
@@ -34,10 +35,14 @@ type controller struct{ hub *hub.Hub }
 func Setup(h *hub.Hub) {
 	c := controller{h}
 	roles := h.Compiler(func(t *tree.Tree, cluster *v1alpha1.Cluster, member *fleet.Member, _ string) []client.Object {
-		return ClusterRoles(t, cluster, RolesOf(member))
+		return ownRoles(t, cluster, RolesOf(member))
 	})
 	roles.First = true
 	h.Handle(rolesTask, hub.PerCluster, roles)
+	// A cluster may refuse a copy, which must not keep it from connecting.
+	h.Handle(copiesTask, hub.PerCluster, h.Compiler(func(t *tree.Tree, cluster *v1alpha1.Cluster, member *fleet.Member, _ string) []client.Object {
+		return copiedRoles(t, cluster, RolesOf(member))
+	}))
 	h.Handle(creatorsTask, hub.PerCluster, h.Compiler(func(t *tree.Tree, cluster *v1alpha1.Cluster, _ *fleet.Member, _ string) []client.Object {
 		return Creators(t, cluster)
 	}))
@@ -52,6 +57,7 @@ func Setup(h *hub.Hub) {
 	hub.OnChange(h, grantChanged)
 	hub.OnChange(h, hubRoleChanged)
 	hub.OnChange(h, tenantChanged)
+	h.OnNamespace(c.namespaceChanged)
 	hub.Expires(h, func(grant *v1alpha1.Grant) (time.Time, bool) {
 		if grant.Spec.ExpiresAt == nil {
 			return time.Time{}, false
@@ -79,7 +85,7 @@ func grantChanged(change *hub.Change, before, after *v1alpha1.Grant) {
 		case grant.Spec.Role == v1alpha1.RoleOwner:
 			change.Everywhere(ownerTasks...)
 		case !isBuiltIn(grant.Spec.Role):
-			change.Everywhere(fleet.Task{Kind: rolesTask})
+			change.Everywhere(fleet.Task{Kind: copiesTask})
 		}
 	}
 	rebind(change, cmp.Or(after, before))
@@ -89,6 +95,21 @@ func rebind(change *hub.Change, grant *v1alpha1.Grant) {
 	if tenant, ok := v1alpha1.TenantOfHome(grant.Namespace); ok {
 		change.Namespaces(tenant)
 		change.Everywhere(fleet.Task{Kind: tenantTask, Name: tenant})
+	}
+}
+
+// namespaceChanged follows the holder of a namespace whose ServiceAccounts are named in Grants.
+func (c controller) namespaceChanged(_ *fleet.Member, before, after *tree.Namespace) {
+	name := cmp.Or(after, before).Name
+	if holderOf(before) != holderOf(after) && hub.Read(c.hub, func(t *tree.Tree) bool { return len(t.GrantsToAccountsIn(name)) > 0 }) {
+		c.hub.Change(func(change *hub.Change) { accountsChanged(change, name) })
+	}
+}
+
+func accountsChanged(change *hub.Change, namespace string) {
+	for _, grant := range change.Tree.GrantsToAccountsIn(namespace) {
+		grantChanged(change, nil, grant)
+		change.Touch(grant)
 	}
 }
 
@@ -108,7 +129,7 @@ func roleChanged(change *hub.Change, role string, cameOrWent bool) {
 		return
 	}
 	for grant := range change.Tree.GrantsOfRole(role) {
-		change.Everywhere(fleet.Task{Kind: rolesTask})
+		change.Everywhere(fleet.Task{Kind: copiesTask})
 		change.Touch(grant)
 		if cameOrWent {
 			rebind(change, grant)
@@ -128,7 +149,17 @@ func tenantChanged(change *hub.Change, before, after *v1alpha1.Tenant) {
 		}
 	}
 	if matters {
-		change.Everywhere(append(slices.Clone(ownerTasks), fleet.Task{Kind: rolesTask})...)
+		change.Everywhere(append(slices.Clone(ownerTasks), fleet.Task{Kind: copiesTask})...)
+	}
+	if before != nil && after != nil && before.Spec.Parent != after.Spec.Parent {
+		for _, tenant := range subtree {
+			accountsChanged(change, v1alpha1.HomeOf(tenant))
+			for _, member := range change.Members() {
+				for _, namespace := range member.Namespaces.In(tenant) {
+					accountsChanged(change, namespace.Name)
+				}
+			}
+		}
 	}
 }
 
@@ -156,7 +187,7 @@ func (c controller) report(_ context.Context, pass *hub.Pass, grant *v1alpha1.Gr
 	return nil
 }
 
-// obstacle says why a Grant gives nothing, or has no reason.
+// obstacle says why a Grant does not give what it says, or has no reason.
 func obstacle(t *tree.Tree, tenant string, grant *v1alpha1.Grant) hub.Verdict {
 	switch _, detached := t.Trace(tenant); {
 	case detached != nil:
@@ -165,13 +196,20 @@ func obstacle(t *tree.Tree, tenant string, grant *v1alpha1.Grant) hub.Verdict {
 		return hub.Verdict{Reason: v1alpha1.ReasonExpired, Message: "it expired at " + grant.Spec.ExpiresAt.UTC().Format(time.RFC3339)}
 	case !RoleExists(t, grant.Spec.Role):
 		return hub.Verdict{Reason: v1alpha1.ReasonRoleMissing, Message: fmt.Sprintf("there is no ClusterRole %q on the hub", grant.Spec.Role)}
-	default:
-		return hub.Verdict{}
 	}
+	for _, subject := range grant.Spec.Subjects {
+		if usurped(t, grant, subject) {
+			return hub.Verdict{Reason: v1alpha1.ReasonInvalid, Message: fmt.Sprintf(
+				"%s is not bound, because another tenant has made its namespace since this Grant; if that one is meant, name it in a new Grant", subject)}
+		}
+	}
+	return hub.Verdict{}
 }
 
 func (c controller) review(ctx context.Context, review *webhook.Review, before, after *v1alpha1.Grant) error {
-	if before != nil && after != nil && apiequality.Semantic.DeepEqual(before.Spec, after.Spec) {
+	// With a dangling ownerReference, the garbage collector would revoke the Grant.
+	if before != nil && after != nil && apiequality.Semantic.DeepEqual(before.Spec, after.Spec) &&
+		apiequality.Semantic.DeepEqual(before.OwnerReferences, after.OwnerReferences) {
 		return nil
 	}
 	tenant, err := c.hub.HomeTenant(ctx, cmp.Or(after, before).Namespace)
@@ -184,7 +222,7 @@ func (c controller) review(ctx context.Context, review *webhook.Review, before, 
 	}
 	return hub.Read(c.hub, func(t *tree.Tree) error {
 		if verdict := obstacle(t, tenant, after); verdict.Reason != "" {
-			review.Warn("this Grant gives nothing for now: %s", verdict.Message)
+			review.Warn("this Grant is not in force for now: %s", verdict.Message)
 		}
 		for _, subject := range after.Spec.Subjects {
 			if subject.Cluster != "" && t.Cluster(subject.Cluster) == nil {

@@ -36,7 +36,7 @@ func Along(t *tree.Tree, path tree.Path) iter.Seq[*v1alpha1.Grant] {
 	return func(yield func(*v1alpha1.Grant) bool) {
 		for _, tenant := range path {
 			for grant := range tree.InHome[*v1alpha1.Grant](t, tenant.Name) {
-				if live(t, grant) && !yield(grant) {
+				if live(t, grant) && !yield(withoutUsurpers(t, grant)) {
 					return
 				}
 			}
@@ -49,7 +49,7 @@ func ofRole(t *tree.Tree, role string) iter.Seq2[string, *v1alpha1.Grant] {
 	return func(yield func(string, *v1alpha1.Grant) bool) {
 		for grant := range t.GrantsOfRole(role) {
 			tenant, _ := v1alpha1.TenantOfHome(grant.Namespace)
-			if live(t, grant) && t.Path(tenant) != nil && !yield(tenant, grant) {
+			if live(t, grant) && t.Path(tenant) != nil && !yield(tenant, withoutUsurpers(t, grant)) {
 				return
 			}
 		}

@@ -94,8 +94,7 @@ func (c Caller) holds(t *tree.Tree, tenant string, wanted v1alpha1.GrantSpec) er
 	if wanted.Scope == v1alpha1.ScopeFleet {
 		return errors.New("only a platform admin gives scope Fleet")
 	}
-	path := t.Path(tenant)
-	held := c.held(t, path)
+	held := c.held(t, t.Path(tenant))
 	if err := coversRole(t, held, wanted.Role); err != nil {
 		return err
 	}
@@ -109,7 +108,8 @@ func (c Caller) holds(t *tree.Tree, tenant string, wanted v1alpha1.GrantSpec) er
 		func(s v1alpha1.GrantSpec) string { return fmt.Sprintf("with scope %s; ask a platform admin", s.Scope) },
 	}, {
 		func(s v1alpha1.GrantSpec) bool {
-			return tree.Implies(append(path.Selectors(), wanted.Clusters), s.Clusters)
+			// The tenant's own selector does not count, because it can be widened later.
+			return tree.Implies([]*metav1.LabelSelector{wanted.Clusters}, s.Clusters)
 		},
 		func(s v1alpha1.GrantSpec) string {
 			return fmt.Sprintf("in clusters with %s; narrow spec.clusters to those", metav1.FormatLabelSelector(s.Clusters))

@@ -132,6 +132,15 @@ func TestMayWriteGrant(t *testing.T) {
 	}
 }
 
+func TestNarrowedOwnerStaysNarrowedInANarrowTenant(t *testing.T) {
+	held := grant("owner env=dev")
+	tree := company(held)
+	tree.Tenant("team").Spec.Clusters = held.Spec.Clusters
+	if caller.MayWriteGrant(tree, "team", nil, grant("owner")) == nil {
+		t.Error("an owner in some clusters may become an owner in all")
+	}
+}
+
 func TestServiceAccountOfAMemberHoldsNothingOnTheHub(t *testing.T) {
 	for cluster, want := range map[string]bool{"": true, "hub": true, "east": false} {
 		owner := grant("owner")

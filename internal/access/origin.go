@@ -27,4 +27,6 @@ func MadeFrom(role *rbacv1.ClusterRole) (name string, alsoLocal bool) {
 }
 
 // RenamedCopy reports whether a ClusterRole is the copy of a hub's role whose own name was taken, and gives that name.
-func RenamedCopy(role string) (name string, renamed bool) { return strings.CutPrefix(role, prefix+"hub:") }
+func RenamedCopy(role string) (name string, renamed bool) {
+	return strings.CutPrefix(role, prefix+"hub:")
+}

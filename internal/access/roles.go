@@ -57,14 +57,23 @@ func needsCopy(t *tree.Tree, cluster, role string) bool {
 // ClusterRoles returns the roles that Grants are bound to in one cluster. None is aggregated: a copy holds
 // the rules that the hub's role has after aggregation, so it is the same whatever else the cluster has.
 func ClusterRoles(t *tree.Tree, cluster *v1alpha1.Cluster, local LocalRoles) []client.Object {
+	return append(ownRoles(t, cluster, local), copiedRoles(t, cluster, local)...)
+}
+
+func copiedRoles(t *tree.Tree, cluster *v1alpha1.Cluster, local LocalRoles) []client.Object {
 	var roles []client.Object
-	for _, role := range ranked {
-		roles = append(roles, clusterRole(prefix+role, builtInRules(t, role, local)...))
-	}
 	for _, role := range t.GrantedRoles() {
 		if !isBuiltIn(role) && RoleExists(t, role) && needsCopy(t, cluster.Name, role) && grantedIn(t, role, cluster) {
 			roles = append(roles, clusterRole(boundRole(t, cluster.Name, role, local), hubRole(t, role).Rules...))
 		}
+	}
+	return roles
+}
+
+func ownRoles(t *tree.Tree, cluster *v1alpha1.Cluster, local LocalRoles) []client.Object {
+	var roles []client.Object
+	for _, role := range ranked {
+		roles = append(roles, clusterRole(prefix+role, builtInRules(t, role, local)...))
 	}
 	if cluster.Name == v1alpha1.HubCluster {
 		// A LimitRange binds nobody in a home. It is there to be shared.

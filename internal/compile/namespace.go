@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"maps"
 	"strings"
+	"time"
 
 	"banyan.dev/banyan/api/v1alpha1"
 	"banyan.dev/banyan/internal/access"
@@ -48,7 +49,7 @@ func Namespace(t *tree.Tree, cluster *v1alpha1.Cluster, name string, existing *t
 	switch path, detached := t.Trace(tenant); {
 	case tenant == "":
 		dropDerived(want)
-	case want.Space != nil && space.Condemned(want.Space):
+	case want.Space != nil && space.Deletes(t, want.Space, cluster):
 		want.Fate = desired.Deleted
 	case detached != nil:
 		// Workloads outlive their tenant, so a namespace that is open stays so.
@@ -77,6 +78,9 @@ func govern(t *tree.Tree, want *desired.Namespace, roles access.LocalRoles) {
 	want.People = access.People(t, want, roles)
 }
 
+// HomeGrace is how long a home has people while its Tenant is not stored. No change to the tree reaches such a home.
+const HomeGrace = 30 * time.Second
+
 // home gives a home that has no Tenant yet to the owners of the parent that it is set aside for,
 // so that they can fill it from the moment that the Tenant is stored.
 func home(t *tree.Tree, want *desired.Namespace, name string) {
@@ -86,7 +90,9 @@ func home(t *tree.Tree, want *desired.Namespace, name string) {
 		want.Path = t.Path(name)
 		setOrDelete(want.Annotations, v1alpha1.ParentAnnotation, tenant.Spec.Parent)
 	case want.Labels[v1alpha1.HomeLabel] == name:
-		want.Path = t.Path(want.Annotations[v1alpha1.ParentAnnotation])
+		if t.Now().Sub(want.Existing.Created) < HomeGrace {
+			want.Path = t.Path(want.Annotations[v1alpha1.ParentAnnotation])
+		}
 	default:
 		return
 	}

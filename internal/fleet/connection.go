@@ -27,6 +27,8 @@ const (
 	// One missed heartbeat may be a busy server, and a new connection lists everything again.
 	heartbeatMisses = 2
 	retryInterval   = 2 * time.Second
+	// refusedInterval spares a cluster that refuses Banyan's policies from being listed again and again.
+	refusedInterval = 15 * time.Second
 )
 
 // MinVersion is the first Kubernetes release with MutatingAdmissionPolicy in its stable API.
@@ -76,8 +78,16 @@ func (f *Fleet) maintain(ctx context.Context, cluster string, l *link) {
 	}
 	ctx = log.IntoContext(ctx, log.FromContext(ctx).WithValues("cluster", cluster))
 	wait.UntilWithContext(ctx, func(ctx context.Context) {
-		if reason, err := f.session(ctx, cluster, l); ctx.Err() == nil {
-			f.setHealth(cluster, l, Health{Reason: reason, Message: steadyMessage(err)})
+		reason, err := f.session(ctx, cluster, l)
+		if ctx.Err() != nil {
+			return
+		}
+		f.setHealth(cluster, l, Health{Reason: reason, Message: steadyMessage(err)})
+		if reason == v1alpha1.ReasonApplyFailed {
+			select {
+			case <-ctx.Done():
+			case <-time.After(refusedInterval):
+			}
 		}
 	}, retryInterval)
 }
@@ -118,7 +128,9 @@ func (f *Fleet) session(ctx context.Context, cluster string, l *link) (reason st
 		return v1alpha1.ReasonDuplicateCluster, err
 	}
 	f.observer.Connected(ctx, member)
-	if err := member.prepare(ctx); err != nil {
+	if err := member.prepare(ctx); ctx.Err() != nil {
+		return v1alpha1.ReasonClusterUnreachable, context.Cause(ctx)
+	} else if err != nil {
 		return v1alpha1.ReasonApplyFailed, err
 	}
 	log.FromContext(ctx).Info("Connected", "id", identity.ID, "version", identity.Version)

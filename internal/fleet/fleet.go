@@ -142,6 +142,14 @@ func (f *Fleet) Member(cluster string) (*Member, Health) {
 	return nil, connecting
 }
 
+// Namespace returns what was last seen of a cluster's namespace, or nil.
+func (f *Fleet) Namespace(cluster, name string) *tree.Namespace {
+	if member, _ := f.Member(cluster); member != nil {
+		return member.Namespaces.Named(name)
+	}
+	return nil
+}
+
 // Members returns the last connection of each cluster that has had one, sorted by name.
 func (f *Fleet) Members() []*Member {
 	f.mu.RLock()

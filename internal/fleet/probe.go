@@ -10,7 +10,7 @@ import (
 	"time"
 
 	admissionv1 "k8s.io/api/admissionregistration/v1"
-	corev1 "k8s.io/api/core/v1"
+	rbacv1 "k8s.io/api/rbac/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/wait"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -19,8 +19,7 @@ import (
 )
 
 const (
-	// No tenant has this name for its home: a tenant's name never begins with a dash.
-	probeName     = "banyan--probe"
+	probeName     = "banyan-probe"
 	probeKey      = "banyan.dev/probe"
 	probeInterval = 50 * time.Millisecond
 )
@@ -51,7 +50,7 @@ func (m *Member) awaitPolicies(ctx context.Context) error {
 		return err
 	}
 	err := wait.PollUntilContextCancel(ctx, probeInterval, false, func(ctx context.Context) (bool, error) {
-		refusal := m.Client.Create(ctx, &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: probeName}}, client.DryRunAll)
+		refusal := m.Client.Create(ctx, &rbacv1.ClusterRole{ObjectMeta: metav1.ObjectMeta{Name: probeName}}, client.DryRunAll)
 		return refusal != nil && strings.Contains(refusal.Error(), nonce+nonce), nil
 	})
 	if err != nil {
@@ -63,7 +62,8 @@ func (m *Member) awaitPolicies(ctx context.Context) error {
 
 // probePolicies refuse the probe with a message that holds the nonce once from each kind of policy.
 func probePolicies(nonce string) []client.Object {
-	rule := policy.ClusterScoped("", []string{"namespaces"}, policy.Create)
+	// A server reports only one refusal, and a cluster's own policies are unlikely to mind an empty ClusterRole.
+	rule := policy.ClusterScoped(rbacv1.GroupName, []string{"clusterroles"}, policy.Create)
 	rule.ResourceNames = []string{probeName}
 	match := policy.Match{
 		Rules: []admissionv1.NamedRuleWithOperations{rule},

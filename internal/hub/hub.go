@@ -47,8 +47,9 @@ type Hub struct {
 
 // New returns a hub with an empty tree, which the manager fills when it starts.
 func New(mgr manager.Manager, direct client.WithWatch, door *webhook.Server) (*Hub, error) {
-	h := &Hub{Manager: mgr, Client: direct, Webhook: door, kinds: map[reflect.Type]*kind{}, tree: tree.NewLive()}
+	h := &Hub{Manager: mgr, Client: direct, Webhook: door, kinds: map[reflect.Type]*kind{}}
 	h.Fleet = fleet.New(observer{h})
+	h.tree = tree.NewLive(h.Fleet.Namespace)
 	return h, mgr.Add(manager.RunnableFunc(h.run))
 }
 

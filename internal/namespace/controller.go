@@ -74,6 +74,9 @@ func (c controller) run(ctx context.Context, member *fleet.Member, task fleet.Ta
 		setState(want, existing.Open())
 		return errors.Join(member.Sync(ctx, people, nil), mark(ctx, member, want))
 	case desired.Home:
+		if len(want.Path) > 0 && v1alpha1.HomeOf(want.Path.Tenant().Name) != want.Name {
+			member.EnqueueAfter(compile.HomeGrace, task)
+		}
 		return errors.Join(mark(ctx, member, want), member.Sync(ctx, people, want.People))
 	default:
 		return c.govern(ctx, member, limits, people, want)

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	admissionv1 "k8s.io/api/admissionregistration/v1"
+	rbacv1 "k8s.io/api/rbac/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -26,7 +27,7 @@ const (
 
 // Guards returns the policies that keep tenants in their own namespaces. They do not grow with the tree.
 func Guards(cluster *v1alpha1.Cluster) []client.Object {
-	guards := slices.Concat(namespaceGuard(), generatedGuard(), closedGuard(), clusterGuard(cluster))
+	guards := slices.Concat(namespaceGuard(), generatedGuard(), bindingNameGuard(), closedGuard(), clusterGuard(cluster))
 	if cluster.Name == v1alpha1.HubCluster {
 		guards = append(guards, homeGuard()...)
 	}
@@ -99,6 +100,21 @@ func generatedGuard() []client.Object {
 authorizer.group("").resource("namespaces").subresource("finalize").check("update").allowed()`,
 			fmt.Sprintf(`request.kind.kind + " " + (request.operation == "CREATE" ? object : oldObject).metadata.name
 + " is Banyan's, by its label %s; change the Tenant, Grant or other object on the hub that it comes from"`, v1alpha1.GeneratedLabel))},
+	}.Deny()
+}
+
+// bindingNameGuard keeps the names of Banyan's RoleBindings free. A squatter's role could not be changed,
+// nor the squatter be replaced if it had a finalizer.
+func bindingNameGuard() []client.Object {
+	return policy.Validating{
+		Name: "banyan-binding-names",
+		Match: policy.Match{
+			Rules:      []admissionv1.NamedRuleWithOperations{policy.Namespaced(rbacv1.GroupName, []string{"rolebindings"}, policy.Create)},
+			Namespaces: []metav1.LabelSelectorRequirement{policy.InTree},
+			Objects:    []metav1.LabelSelectorRequirement{policy.Lacks(v1alpha1.GeneratedLabel)},
+		},
+		Validations: []admissionv1.Validation{policy.Require(`!object.metadata.name.startsWith("banyan:") || `+policy.IsAdmin,
+			`"the names of RoleBindings that begin with banyan: are reserved; choose another"`)},
 	}.Deny()
 }
 

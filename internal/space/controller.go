@@ -38,7 +38,7 @@ func Setup(h *hub.Hub) {
 
 	hub.OnChange(h, recompile)
 	hub.OnUpdate(h, func(change *hub.Change, before, after *v1alpha1.Space) {
-		if before != nil && after != nil && Condemned(after) && !Condemned(before) {
+		if before != nil && after != nil && condemned(after) && !condemned(before) {
 			recompile(change, before, after)
 		}
 	})
@@ -70,12 +70,7 @@ func (c controller) touch(name string) {
 }
 
 func (c controller) lookup(name string) Lookup {
-	return func(cluster string) *tree.Namespace {
-		if member, _ := c.hub.Fleet.Member(cluster); member != nil {
-			return member.Namespaces.Named(name)
-		}
-		return nil
-	}
+	return func(cluster string) *tree.Namespace { return c.hub.Fleet.Namespace(cluster, name) }
 }
 
 func progress(pass *hub.Pass, space *v1alpha1.Space, clusters []string) hub.Verdict {
@@ -119,7 +114,7 @@ func (c controller) finalize(ctx context.Context, pass *hub.Pass, space *v1alpha
 	if !controllerutil.ContainsFinalizer(space, v1alpha1.Finalizer) {
 		return nil
 	}
-	if !Condemned(space) {
+	if !condemned(space) {
 		deliberate, err := c.hub.Deliberate(ctx, resource, space)
 		if err != nil {
 			return err
@@ -138,7 +133,7 @@ func (c controller) finalize(ctx context.Context, pass *hub.Pass, space *v1alpha
 		return Owns(space, namespace) && !namespace.Terminating
 	}
 	clusters := hub.Read(c.hub, func(t *tree.Tree) []string {
-		return t.ClusterNames(func(cluster *v1alpha1.Cluster) bool { return selects(t, space, cluster) || remains(cluster.Name) })
+		return t.ClusterNames(func(cluster *v1alpha1.Cluster) bool { return selects(t, space, cluster) })
 	})
 	switch verdict := progress(pass, space, clusters); {
 	case verdict.InForce() && !slices.ContainsFunc(clusters, remains):

@@ -68,8 +68,13 @@ func deletesNamespaces(space *v1alpha1.Space) bool {
 		(space.Spec.DeletionPolicy == v1alpha1.DeletionDelete || (hasTTL && !expiry.After(space.DeletionTimestamp.Time)))
 }
 
-// Condemned reports whether a Space's namespaces are to be deleted now.
-func Condemned(space *v1alpha1.Space) bool {
+// Deletes reports whether a Space's namespace in a cluster is to be deleted now. One in a cluster that the Space
+// does not select stays, since whoever wrote the Space may have no rights there.
+func Deletes(t *tree.Tree, space *v1alpha1.Space, cluster *v1alpha1.Cluster) bool {
+	return condemned(space) && selects(t, space, cluster)
+}
+
+func condemned(space *v1alpha1.Space) bool {
 	ready := v1alpha1.Ready(space)
 	return deletesNamespaces(space) && ready != nil && ready.Reason == v1alpha1.ReasonDeleting
 }

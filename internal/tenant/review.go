@@ -64,6 +64,13 @@ func (c controller) reviewName(ctx context.Context, review *webhook.Review, tena
 	if home != nil && home.Terminating {
 		return fmt.Errorf("the home %s of an earlier tenant %q is still being deleted; try again in a moment", home.Name, tenant.Name)
 	}
+	if home != nil {
+		// That parent's owners may have put anything there.
+		if parent := home.Annotations[v1alpha1.ParentAnnotation]; parent != "" && parent != tenant.Spec.Parent {
+			return fmt.Errorf("the name %q is taken: its home %s is set aside for another parent; choose another name, or have a platform admin delete that namespace or its annotation %s",
+				tenant.Name, home.Name, v1alpha1.ParentAnnotation)
+		}
+	}
 	hasNamespaces := slices.ContainsFunc(c.hub.Fleet.Members(), func(member *fleet.Member) bool { return member.Namespaces.Count(tenant.Name) > 0 })
 	refusal := hub.Read(c.hub, func(t *tree.Tree) error { return checkNameIsFree(t, tenant, home, hasNamespaces) })
 	if err := review.UnlessAdmin(refusal); err != nil {

@@ -26,6 +26,9 @@ type Tree struct {
 	children     index[string]
 	spacesByName index[*v1alpha1.Space]
 	grantsByRole index[*v1alpha1.Grant]
+	// grantsByAccount is keyed by the namespaces of ServiceAccounts among the subjects.
+	grantsByAccount index[*v1alpha1.Grant]
+	namespaces      func(cluster, name string) *Namespace
 }
 
 // A shelf is the objects of one Go type in one namespace.
@@ -37,11 +40,13 @@ type shelf struct {
 // New returns a tree of these objects, as it stands at the given time.
 func New(now time.Time, objects ...metav1.Object) *Tree {
 	t := &Tree{
-		clock:        func() time.Time { return now },
-		objects:      map[shelf]map[string]metav1.Object{},
-		children:     index[string]{},
-		spacesByName: index[*v1alpha1.Space]{},
-		grantsByRole: index[*v1alpha1.Grant]{},
+		clock:           func() time.Time { return now },
+		objects:         map[shelf]map[string]metav1.Object{},
+		children:        index[string]{},
+		spacesByName:    index[*v1alpha1.Space]{},
+		grantsByRole:    index[*v1alpha1.Grant]{},
+		grantsByAccount: index[*v1alpha1.Grant]{},
+		namespaces:      func(string, string) *Namespace { return nil },
 	}
 	for _, object := range objects {
 		t.Put(object)
@@ -49,10 +54,10 @@ func New(now time.Time, objects ...metav1.Object) *Tree {
 	return t
 }
 
-// NewLive returns an empty tree whose time is always the present.
-func NewLive() *Tree {
+// NewLive returns an empty tree whose time is always the present, and that looks namespaces up in a cache.
+func NewLive(namespaces func(cluster, name string) *Namespace) *Tree {
 	t := New(time.Time{})
-	t.clock = time.Now
+	t.clock, t.namespaces = time.Now, namespaces
 	return t
 }
 
@@ -75,6 +80,11 @@ func (t *Tree) Put(object metav1.Object) {
 		t.spacesByName.add(object.Name, object)
 	case *v1alpha1.Grant:
 		t.grantsByRole.add(object.Spec.Role, object)
+		for _, subject := range object.Spec.Subjects {
+			if subject.Namespace != "" {
+				t.grantsByAccount.add(subject.Namespace, object)
+			}
+		}
 	}
 }
 
@@ -88,6 +98,9 @@ func (t *Tree) Remove(object metav1.Object) {
 		t.spacesByName.remove(stored.Name, stored)
 	case *v1alpha1.Grant:
 		t.grantsByRole.remove(stored.Spec.Role, stored)
+		for _, subject := range stored.Spec.Subjects {
+			t.grantsByAccount.remove(subject.Namespace, stored)
+		}
 	}
 	delete(t.objects[at], object.GetName())
 	if len(t.objects[at]) == 0 {
@@ -144,6 +157,14 @@ func (t *Tree) SpacesNamed(name string) iter.Seq[*v1alpha1.Space] {
 func (t *Tree) GrantsOfRole(role string) iter.Seq[*v1alpha1.Grant] {
 	return maps.Keys(t.grantsByRole[role])
 }
+
+// GrantsToAccountsIn returns every Grant that names a ServiceAccount in a namespace of this name, in no order.
+func (t *Tree) GrantsToAccountsIn(namespace string) []*v1alpha1.Grant {
+	return t.grantsByAccount[namespace].UnsortedList()
+}
+
+// Namespace returns a cluster's namespace, or nil. Only a live tree knows any.
+func (t *Tree) Namespace(cluster, name string) *Namespace { return t.namespaces(cluster, name) }
 
 // GrantedRoles returns the roles that some Grant names, sorted.
 func (t *Tree) GrantedRoles() []string { return slices.Sorted(maps.Keys(t.grantsByRole)) }

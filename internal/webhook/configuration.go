@@ -63,12 +63,15 @@ func (s *Server) FromHub(name string) admissionv1.WebhookClientConfig {
 // exemptions are what goes through with the manager down.
 func exemptions() []admissionv1.MatchCondition {
 	forced := fmt.Sprintf(`(request.operation == "DELETE" ? oldObject : object).metadata.?annotations[?%q].orValue("") == "true"`, v1alpha1.ForceAnnotation)
-	const inHome = `has(request.namespace) && request.namespace != ""`
+	// The namespace controller deletes what is in a home. The garbage collector also removes its finalizers and references.
+	const cleansUp = `(request.operation == "DELETE" ? has(request.namespace) && request.namespace != ""
+: request.operation == "UPDATE" && object.metadata.generation == oldObject.metadata.generation
+&& object.metadata.?labels == oldObject.metadata.?labels && object.metadata.?annotations == oldObject.metadata.?annotations && !` + policy.IsAdmin + `)`
 	const emptiesNamespaces = `authorizer.group("").resource("namespaces").subresource("finalize").check("update").allowed()`
 	return []admissionv1.MatchCondition{
 		{Name: "not-the-manager", Expression: "!(" + policy.IsManager + ")"},
 		{Name: "not-forced-by-an-admin", Expression: "!(" + forced + " && " + policy.IsAdmin + ")"},
-		{Name: "not-a-clean-up", Expression: `!(request.operation == "DELETE" && ` + inHome + " && " + emptiesNamespaces + ")"},
+		{Name: "not-a-clean-up", Expression: "!(" + cleansUp + " && " + emptiesNamespaces + ")"},
 	}
 }
 

@@ -84,6 +84,32 @@ func TestServiceAccountIsBoundOnlyInItsOwnCluster(t *testing.T) {
 	}
 }
 
+func TestServiceAccountGainsNothingByTakingANamespacesName(t *testing.T) {
+	c := parallelCompany(t)
+	space, taken := c.space(t, "east"), h.Namespace(c.other, "ci")
+	subject := v1alpha1.Subject{Kind: v1alpha1.ServiceAccountKind, Namespace: taken.Name, Name: "deployer", Cluster: "east"}
+	account, grant := &h.User{Name: "system:serviceaccount:" + taken.Name + ":deployer"}, h.Grant(c.team, "edit", subject)
+	c.Setup(t, grant)
+	older(t, grant, time.Second)
+
+	h.Create(t, c.rival.In(c.East), taken)
+	c.Reports(t, grant, v1alpha1.ReasonInvalid, "another tenant has made its namespace")
+	h.Eventually(t, func() error { return account.Cannot(c.East, readIn(space.Name)) })
+
+	c.Setup(t, h.Grant(c.team, "view", subject))
+	h.Must(t, errors.Join(account.Can(c.East, readIn(space.Name)), account.Cannot(c.East, deployIn(space.Name))))
+}
+
+func TestForegroundDeletionEnds(t *testing.T) {
+	c := parallelCompany(t)
+	space, grant := c.space(t, "east"), h.Grant(c.team, "view", c.rival.Subject())
+	c.Setup(t, grant)
+	for _, object := range []client.Object{space, grant} {
+		h.Must(t, c.lead.In(c.Hub).Delete(t.Context(), object, client.PropagationPolicy(metav1.DeletePropagationForeground)))
+		h.Gone(t, c.Hub.Client, object)
+	}
+}
+
 func TestMemberManagerCannotGrantMoreThanTheyHold(t *testing.T) {
 	c := parallelCompany(t)
 	manager, colleague := h.NewUser(t, "manager"), h.NewUser(t, "colleague")
@@ -102,6 +128,9 @@ func TestMemberManagerCannotGrantMoreThanTheyHold(t *testing.T) {
 	h.Refused(t, h.Edit(t.Context(), hub, views, func() { views.Spec.Role = "edit" }), "you hold view")
 	h.Refused(t, h.Edit(t.Context(), hub, leads, func() { leads.Spec.Subjects = append(leads.Spec.Subjects, manager.Subject()) }), "you hold view")
 	h.Refused(t, hub.Delete(t.Context(), leads), "you hold view")
+	h.Refused(t, h.Edit(t.Context(), hub, leads, func() {
+		leads.OwnerReferences = []metav1.OwnerReference{{APIVersion: "v1", Kind: "ConfigMap", Name: "absent", UID: "1"}}
+	}), "you hold view")
 	h.Must(t, hub.Delete(t.Context(), views))
 }
 

@@ -166,12 +166,14 @@ func TestAdminsDriftIsRepaired(t *testing.T) {
 	}
 }
 
-func TestSquatterOnABindingsNameIsReplaced(t *testing.T) {
+func TestSquatterOnABindingsNameIsRefusedOrReplaced(t *testing.T) {
 	c := parallelCompany(t)
 	name, viewer := c.space(t, "east").Name, h.NewUser(t, "viewer")
-	h.Create(t, c.lead.In(c.East), &rbacv1.RoleBinding{
+	squatter := &rbacv1.RoleBinding{
 		ObjectMeta: metav1.ObjectMeta{Namespace: name, Name: "banyan:view"}, RoleRef: rbacv1.RoleRef{Kind: "ClusterRole", Name: "edit"},
-	})
+	}
+	h.Refused(t, c.lead.In(c.East).Create(t.Context(), squatter), "reserved")
+	h.Create(t, c.East.Client, squatter)
 	c.Setup(t, h.Grant(c.root, "view", viewer.Subject()))
 	h.Must(t, errors.Join(viewer.Can(c.East, readIn(name)), viewer.Cannot(c.East, deployIn(name))))
 }

@@ -27,6 +27,17 @@ func isAlive(t *testing.T, cluster *sandbox.Cluster, name string) error {
 	return nil
 }
 
+// older returns when an object has reached an age. Timestamps have whole seconds.
+func older(t *testing.T, object metav1.Object, age time.Duration) {
+	t.Helper()
+	h.Eventually(t, func() error {
+		if now := time.Since(object.GetCreationTimestamp().Time); now < age {
+			return fmt.Errorf("it is only %s old", now)
+		}
+		return nil
+	})
+}
+
 func TestReadySpaceIsUsableAtTheFirstTry(t *testing.T) {
 	c := parallelCompany(t)
 	for range 5 {
@@ -49,13 +60,11 @@ func TestDeletionPolicy(t *testing.T) {
 
 	h.Must(t, h.Edit(t.Context(), c.lead.In(c.Hub), deleted, func() { deleted.Spec.Clusters = h.Only("east") }))
 	c.Ready(t, deleted)
-	h.Must(t, isAlive(t, c.West, deleted.Name))
 
 	h.Must(t, errors.Join(c.lead.In(c.Hub).Delete(t.Context(), retained), c.lead.In(c.Hub).Delete(t.Context(), deleted)))
 	h.Gone(t, c.Hub.Client, deleted)
 	h.Gone(t, c.East.Client, namespaceNamed(deleted.Name))
-	h.Gone(t, c.West.Client, namespaceNamed(deleted.Name))
-	h.Must(t, errors.Join(isAlive(t, c.East, retained.Name), c.lead.Can(c.East, deployIn(retained.Name))))
+	h.Must(t, errors.Join(isAlive(t, c.West, deleted.Name), isAlive(t, c.East, retained.Name), c.lead.Can(c.East, deployIn(retained.Name))))
 
 	h.Create(t, c.lead.In(c.Hub), again)
 	c.Ready(t, again)
@@ -75,12 +84,7 @@ func TestTTLIsExtendedAndRunsOut(t *testing.T) {
 	if got := space.Status.ExpiresAt.Sub(space.CreationTimestamp.Time); got != 8*time.Hour {
 		t.Errorf("it expires %s after its creation, want 8h", got)
 	}
-	h.Eventually(t, func() error {
-		if age := time.Since(space.CreationTimestamp.Time); age < time.Second {
-			return fmt.Errorf("it is only %s old", age)
-		}
-		return nil
-	})
+	older(t, space, time.Second)
 	h.Refused(t, setTTL(func() time.Duration { return time.Second }), "at once")
 
 	h.Eventually(t, func() error {
