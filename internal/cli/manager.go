@@ -32,8 +32,7 @@ func managerCommand(s *session) *cobra.Command {
 		},
 	}
 	flags := command.Flags()
-	flags.StringVar(&options.WebhookAddress, "webhook-address", "", "Where the webhook listens (default: a free port on loopback)")
-	flags.StringVar(&options.WebhookHost, "webhook-host", "", "The name or IP by which the hub's API server reaches that address")
+	options.AddFlags(flags)
 	flags.IntVarP(&verbosity, "verbosity", "v", 0, "How much to log; from 1, every write")
 	return command
 }

@@ -112,6 +112,10 @@ func TestQuickstart(t *testing.T) {
 	term.run(1, "kubectl --context analyst@east -n refunds get pods", "Forbidden")
 	h.Eventually(t, func() error { return term.try(0, "kubectl banyan --context payments-lead@hub namespaces", "refunds") })
 	term.run(0, "banyan --context payments-lead@hub tree", "payments")
+	example, err := filepath.Abs("../../examples/team.yaml")
+	h.Must(t, err)
+	term.run(0, "kubectl --context retail-lead@hub create -f '"+example+"'")
+	term.run(0, "kubectl --context retail-lead@hub -n banyan-loyalty wait space/points --for=condition=Ready --timeout=90s")
 
 	h.Must(t, filepath.WalkDir(term.file(""), func(path string, entry fs.DirEntry, err error) error {
 		if info, statErr := entry.Info(); err == nil && statErr == nil && info.Mode().IsRegular() && info.Mode().Perm()&0o077 != 0 {
