@@ -31,9 +31,9 @@ type team struct {
 	bindings watch.Interface
 }
 
-func newTeam(b *testing.B) *team {
+func newTeamIn(b *testing.B, f *h.Fleet) *team {
 	b.Helper()
-	t := &team{Fleet: h.Shared(b), b: b, tenant: h.Tenant("team", nil), owner: h.NewUser(b, "owner")}
+	t := &team{Fleet: f, b: b, tenant: h.Tenant("team", nil), owner: h.NewUser(b, "owner")}
 	t.Setup(b, t.tenant, h.Grant(t.tenant, "owner", t.owner.Subject()))
 	t.Settle(b)
 	var list rbacv1.RoleBindingList
@@ -116,8 +116,10 @@ func (t *team) calm(name string) {
 	})
 }
 
-func BenchmarkNamespaceUntilUsable(b *testing.B) {
-	t := newTeam(b)
+func BenchmarkNamespaceUntilUsable(b *testing.B) { newTeamIn(b, h.New(b, 1)).compareOpening() }
+
+func (t *team) compareOpening() {
+	b := t.b
 	one := func(create func(context.Context) (string, error)) func() time.Duration {
 		return func() time.Duration {
 			var name string
@@ -136,7 +138,7 @@ func BenchmarkNamespaceUntilUsable(b *testing.B) {
 }
 
 func BenchmarkNamespaceBurst(b *testing.B) {
-	t := newTeam(b)
+	t := newTeamIn(b, h.New(b, 1))
 	many := func(create func(context.Context) (string, error)) func() time.Duration {
 		return func() time.Duration {
 			var names []string
@@ -147,6 +149,7 @@ func BenchmarkNamespaceBurst(b *testing.B) {
 		}
 	}
 	h.Compare(b, many(t.bare), many(t.banyan))
+	reportPeakMemory(b, t.Fleet)
 }
 
 func BenchmarkGrantOverNamespaces(b *testing.B) { benchmarkGrant(b, false) }
@@ -154,7 +157,7 @@ func BenchmarkGrantOverNamespaces(b *testing.B) { benchmarkGrant(b, false) }
 func BenchmarkRevokeOverNamespaces(b *testing.B) { benchmarkGrant(b, true) }
 
 func benchmarkGrant(b *testing.B, timeRevoking bool) {
-	t := newTeam(b)
+	t := newTeamIn(b, h.New(b, 1))
 	plain := t.burst(t.bare)
 	t.burst(t.banyan)
 	timed := func(grant, revoke func()) time.Duration {
