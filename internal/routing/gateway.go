@@ -24,7 +24,7 @@ const (
 
 	// generatedPrefix begins the name of all that Routes compile to.
 	generatedPrefix = "banyan-"
-	// SharedGateway, in banyan-system, serves plain HTTP and the default certificate.
+	// SharedGateway is in banyan-system. It serves plain HTTP and the default certificate.
 	SharedGateway = generatedPrefix + "routes"
 
 	httpListener  = "http"
