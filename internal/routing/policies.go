@@ -43,8 +43,11 @@ func Roles() []client.Object {
 	rule := func(verbs string, resources ...string) rbacv1.PolicyRule {
 		return rbacv1.PolicyRule{APIGroups: []string{routev1.GroupName}, Resources: resources, Verbs: strings.Fields(verbs)}
 	}
+	// What Routes compile to holds the gateway's word on them.
+	compiled := rule("get list watch", "gateways", "httproutes", "tlsroutes", "backendtlspolicies")
+	compiled.APIGroups = []string{gatewayv1.GroupName}
 	return []client.Object{
-		access.FoldInto(v1alpha1.RoleView, "routes", rule("get list watch", "routes", "routes/status")),
+		access.FoldInto(v1alpha1.RoleView, "routes", rule("get list watch", "routes", "routes/status"), compiled),
 		// Banyan does not ask for custom-host, but charts written for OpenShift hand it on in their own Roles.
 		access.FoldInto(v1alpha1.RoleEdit, "routes", rule("create update patch delete deletecollection", "routes"), rule("create", "routes/custom-host")),
 	}

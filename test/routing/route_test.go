@@ -70,7 +70,8 @@ func TestRoutesAreFoldedIntoTheBuiltInRoles(t *testing.T) {
 	for _, cluster := range f.Clusters {
 		h.Eventually(t, func() error {
 			return errors.Join(editor.Can(cluster, right("create", "")), editor.Cannot(cluster, right("update", "/status")),
-				viewer.Can(cluster, right("list", "")), viewer.Cannot(cluster, right("create", "")))
+				viewer.Can(cluster, right("list", "")), viewer.Cannot(cluster, right("create", "")),
+				viewer.Can(cluster, h.Right{Verb: "list", Resource: "httproutes.gateway.networking.k8s.io", Namespace: space.Name}))
 		})
 	}
 }
