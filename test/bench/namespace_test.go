@@ -31,6 +31,8 @@ type team struct {
 	bindings watch.Interface
 }
 
+func newTeam(b *testing.B) *team { return newTeamIn(b, h.New(b, 1)) }
+
 func newTeamIn(b *testing.B, f *h.Fleet) *team {
 	b.Helper()
 	t := &team{Fleet: f, b: b, tenant: h.Tenant("team", nil), owner: h.NewUser(b, "owner")}
@@ -116,7 +118,7 @@ func (t *team) calm(name string) {
 	})
 }
 
-func BenchmarkNamespaceUntilUsable(b *testing.B) { newTeamIn(b, h.New(b, 1)).compareOpening() }
+func BenchmarkNamespaceUntilUsable(b *testing.B) { newTeam(b).compareOpening() }
 
 func (t *team) compareOpening() {
 	b := t.b
@@ -138,7 +140,7 @@ func (t *team) compareOpening() {
 }
 
 func BenchmarkNamespaceBurst(b *testing.B) {
-	t := newTeamIn(b, h.New(b, 1))
+	t := newTeam(b)
 	many := func(create func(context.Context) (string, error)) func() time.Duration {
 		return func() time.Duration {
 			var names []string
@@ -157,7 +159,7 @@ func BenchmarkGrantOverNamespaces(b *testing.B) { benchmarkGrant(b, false) }
 func BenchmarkRevokeOverNamespaces(b *testing.B) { benchmarkGrant(b, true) }
 
 func benchmarkGrant(b *testing.B, timeRevoking bool) {
-	t := newTeamIn(b, h.New(b, 1))
+	t := newTeam(b)
 	plain := t.burst(t.bare)
 	t.burst(t.banyan)
 	timed := func(grant, revoke func()) time.Duration {
