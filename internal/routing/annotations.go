@@ -24,14 +24,17 @@ var (
 	// forARouter matches the annotations of OpenShift's router and of the common Ingress controllers.
 	forARouter = regexp.MustCompile(
 		`^([^/]*\.)?(router\.openshift\.io|ingress\.kubernetes\.io|nginx\.(org|com)|haproxy\.(org|com)|haproxy-ingress\.github\.io|` +
-			`f5\.com|konghq\.com|projectcontour\.io|ingress\.cilium\.io|k8s\.apisix\.apache\.org|routing\.banyan\.dev)/`)
+			`f5\.com|konghq\.com|projectcontour\.io|ingress\.cilium\.io|k8s\.apisix\.apache\.org|routing\.banyan\.dev)/|` +
+			`^kubernetes\.io/ingress\.allow-http$`)
 	// restricts matches those of them that keep someone out, or may: snippets, plugins and middlewares can do anything.
 	restricts = regexp.MustCompile(
-		`(?i)/.*((white|allow|black|block|deny)-?list|allow-source|cidrs|\bauth\b|jwt|oidc|client-ca|snippet|plugin|policies|middlewares|tls\.options)`)
+		`(?i)/.*((white|allow|black|block|deny)-?list|allow-source|cidrs|auth|jwt|oidc|client-ca|snippet|plugin|policies|middlewares|tls\.options|` +
+			`entrypoints|private-ip|security-groups|http-(allow|block)-methods|modsecurity|waf|app-protect)|^alb\..*/scheme$`)
 	// asItIs lists the values that ask for what a gateway does anyway.
 	asItIs = map[string]string{
 		"haproxy.router.openshift.io/balance":         "roundrobin",
 		"haproxy.router.openshift.io/disable_cookies": "true",
+		"alb.ingress.kubernetes.io/scheme":            "internet-facing",
 		PathTypeAnnotation:                            "Prefix",
 	}
 )

@@ -5,7 +5,9 @@ import (
 	"fmt"
 	"iter"
 	"math"
+	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 
 	routev1 "github.com/openshift/api/route/v1"
@@ -63,6 +65,9 @@ func (a Age) compare(b Age) int {
 // ageOf counts from when a Route got its host, so that nobody takes a host by editing an old Route.
 func ageOf(route *routev1.Route, host string) Age {
 	age := Age{Unix: route.CreationTimestamp.Unix(), Order: string(route.UID)}
+	if since, err := strconv.ParseInt(route.Annotations[claimedAnnotation], 10, 64); err == nil && fromIngress(route) {
+		age.Unix = since
+	}
 	if changed := Condition(route, ConditionHostChanged).LastTransitionTime; changed != nil {
 		age.Unix = changed.Unix()
 	}
@@ -98,6 +103,10 @@ func ClaimOf(route *routev1.Route, routing *v1alpha1.Routing, allows HostRule) (
 		}
 		if claim.Host = wildcardOver(host); claim.Host == "" {
 			return nil, refuse(ReasonInvalidHost, "host %s has no domain to put a wildcard on", host)
+		}
+		// Once it was the oldest, it would put out every other namespace's generated hosts.
+		if routing.NamespaceOwnership != v1alpha1.OwnershipInterNamespaceAllowed && covers(claim.Host, "*."+routing.Domain) {
+			return nil, refuse(ReasonRouteNotAdmitted, "%s covers %s, where every namespace has its hosts; put the wildcard on another domain", claim.Host, routing.Domain)
 		}
 	}
 	if err := allows(claim.Host); err != nil {
@@ -221,15 +230,22 @@ func (h holdings) otherNamespace(claim *Claim, winners []*Claim) *Claim {
 	return nil
 }
 
+// unservable matches the paths with a slash at their end that Gateway API refuses. A patch for one would have
+// the Route that carries it refused as well.
+var unservable = regexp.MustCompile(`/\.{0,2}/|%2[fF]|%.?[^0-9a-fA-F]|[^-A-Za-z0-9/._~!$&'()*+,;=:@%]`)
+
 // patchesFor gives the patches that a claim causes, each with the claim that carries it.
 func (h holdings) patchesFor(claim *Claim) iter.Seq2[*Claim, Patch] {
 	return func(yield func(*Claim, Patch) bool) {
 		bare, slashed := strings.CutSuffix(claim.Path, "/")
-		if !slashed || bare == "" || claim.Exact {
+		if !slashed || bare == "" || claim.Exact || unservable.MatchString(claim.Path) {
 			return
 		}
 		for _, tls := range []bool{false, true} {
 			owner := h[claim.Host].bestFor(bare, tls)
+			if owner != nil && owner.Restricted {
+				owner = nil
+			}
 			if claim.answers(tls) && (owner == nil || !owner.Exact) && !yield(cmp.Or(owner, claim), Patch{bare, tls, owner != nil}) {
 				return
 			}

@@ -82,6 +82,9 @@ func TestNeighborsShapeAVerdict(t *testing.T) {
 		{[]string{"a x.com/foo/", "a x.com/", "a x.com/fo"}, []Verdict{{}, {Patches: []Patch{{Path: "/foo", Served: true}}}, {}}},
 		{[]string{"a x.com/foo/", "a x.com/foo exact"}, []Verdict{{}, {}}},
 		{[]string{"a x.com/foo/ tls", "a x.com/"}, []Verdict{{Patches: []Patch{{Path: "/foo", TLS: true}}}, {}}},
+		{[]string{"a x.com/", "a x.com/a//b/", "a x.com/../", "a x.com/{id}/", "a x.com/a%2F/", "a x.com/5%/", "a x.com/%a/"}, make([]Verdict, 7)},
+		{[]string{"a x.com/", "a x.com/.a%20b/"}, []Verdict{{Patches: []Patch{{Path: "/.a%20b", Served: true}}}, {}}},
+		{[]string{"a x.com/foo/", "a x.com/foo restricted"}, []Verdict{{Patches: []Patch{{Path: "/foo"}}}, {}}},
 		{[]string{"a x.com/admin restricted", "a x.com/shop"}, []Verdict{{}, {}}},
 		{[]string{"a x.com/admin restricted", "a x.com/"}, []Verdict{{Shadowed: true}, {}}},
 		{[]string{"a admin.x.com restricted", "a *.x.com"}, []Verdict{{Shadowed: true}, {}}},
@@ -157,4 +160,14 @@ func TestAge(t *testing.T) {
 	edited.Status = statusOf(edited, settings, Plan{}, start.Add(time.Hour))
 	older("an edited host dates from the edit", first, edited)
 	older("an edited host keeps its date", edited, route(start.Add(2*time.Minute), "a", "200"))
+}
+
+func TestNoWildcardTakesTheRoutingDomain(t *testing.T) {
+	settings := &v1alpha1.Routing{Domain: "apps.example.com", Wildcards: true}
+	for host, refused := range map[string]bool{"www.apps.example.com": true, "www.example.com": true, "www.shop.apps.example.com": false, "www.example.org": false} {
+		route := &routev1.Route{Spec: routev1.RouteSpec{Host: host, WildcardPolicy: routev1.WildcardPolicySubdomain}}
+		if _, refusal := ClaimOf(route, settings, func(string) error { return nil }); (refusal != nil) != refused {
+			t.Errorf("a wildcard over %s got %v", host, refusal)
+		}
+	}
 }

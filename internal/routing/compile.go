@@ -143,7 +143,7 @@ func (c *compiler) terminate() error {
 		if !slices.ContainsFunc(namesOf(leaf), func(name string) bool { return name == c.Claim.Host || name == wildcardOver(c.Claim.Host) }) {
 			c.ignore("the certificate is not for %s, so clients will get another", c.Claim.Host)
 		}
-		parent = c.addGateway(terminating(c.Routing, secret))
+		parent = c.addGateway(terminating(c.Routing, secret), namesOf(leaf)...)
 	} else if c.DefaultCertificateProblem != nil {
 		c.ignore("the cluster's default certificate is a self-signed one, because in %s %v", v1alpha1.SystemNamespace, c.DefaultCertificateProblem)
 	}

@@ -33,6 +33,10 @@ const (
 
 	// sourceAnnotation has an object written again when its owner or annotations change, which the fleet does not compare.
 	sourceAnnotation = "banyan.dev/source"
+	// namesAnnotation lists the names in the certificate of a Route's own Gateway.
+	namesAnnotation = "banyan.dev/certificate-names"
+
+	ownGateway = "gateway"
 )
 
 func sharedGateway(routing *v1alpha1.Routing, certificate string) *gatewayv1.Gateway {
@@ -48,11 +52,14 @@ func sharedGateway(routing *v1alpha1.Routing, certificate string) *gatewayv1.Gat
 
 // addGateway gives a Route a Gateway of its own, beside its Secret. So no Secret is read across namespaces,
 // a broken one harms no other Route, and a Gateway's limit of 64 listeners is no limit on certificates.
-func (c *compiler) addGateway(only gatewayv1.Listener) gatewayv1.ParentReference {
+func (c *compiler) addGateway(only gatewayv1.Listener, names ...string) gatewayv1.ParentReference {
 	only.Hostname = new(gatewayv1.Hostname(c.Claim.Host))
 	gateway := &gatewayv1.Gateway{
-		ObjectMeta: c.metadata("gateway"),
+		ObjectMeta: c.metadata(ownGateway),
 		Spec:       gatewayv1.GatewaySpec{GatewayClassName: gatewayv1.ObjectName(c.Routing.GatewayClassName), Listeners: []gatewayv1.Listener{only}},
+	}
+	if len(names) > 0 {
+		gateway.Annotations = map[string]string{namesAnnotation: strings.Join(names, ",")}
 	}
 	c.plan.Supports = append(c.plan.Supports, gateway)
 	return parentRef(gateway.Namespace, gateway.Name, only.Name)
@@ -83,12 +90,13 @@ func parentRef(namespace, gateway string, section gatewayv1.SectionName) gateway
 	}
 }
 
-// metadata names one of a Route's objects, in no more than the 63 characters that gateways put in labels.
 func (c *compiler) metadata(purpose string) metav1.ObjectMeta {
-	return metav1.ObjectMeta{
-		Namespace: c.route.Namespace,
-		Name:      generatedPrefix + stem(c.route.Name, 32) + "-" + purpose + "-" + digest(c.route.Namespace, c.route.Name),
-	}
+	return metav1.ObjectMeta{Namespace: c.route.Namespace, Name: nameFor(c.route, purpose)}
+}
+
+// nameFor names one of a Route's objects, in no more than the 63 characters that gateways put in labels.
+func nameFor(route metav1.Object, purpose string) string {
+	return generatedPrefix + stem(route.GetName(), 32) + "-" + purpose + "-" + digest(route.GetNamespace(), route.GetName())
 }
 
 // stem shortens a name to one that a dash may follow.

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strconv"
 	"strings"
 
 	routev1 "github.com/openshift/api/route/v1"
@@ -31,6 +32,9 @@ const (
 	legacyClassAnnotation = "kubernetes.io/ingress.class"
 )
 
+// claimedAnnotation is on a Route whose Ingress had its host before the Route was made, and says since when, in Unix time.
+const claimedAnnotation = "banyan.dev/claimed-since"
+
 // maxIngressPaths bounds the Routes that one object makes the manager write.
 const maxIngressPaths = 1000
 
@@ -44,6 +48,8 @@ type converter struct {
 	tls      routev1.TLSConfig
 	routes   []*routev1.Route
 	problems []string
+	// closed gives every Route no weight. With no Routes, the Ingress would lose its hosts to whoever waits for them.
+	closed bool
 }
 
 // Convert turns an Ingress into one Route for each host and path, and says what it had to leave out.
@@ -51,7 +57,8 @@ type converter struct {
 func Convert(ingress *networkingv1.Ingress, service func(name string) *Service, authority *corev1.Secret) (routes []*routev1.Route, problems []string) {
 	c := &converter{ingress: ingress, service: service}
 	if err := c.readTLS(authority); err != nil {
-		return nil, []string{err.Error()}
+		c.closed = true
+		c.problem("nothing is served, because %v", err)
 	}
 	if ingress.Spec.DefaultBackend != nil {
 		c.problem("defaultBackend is not served: give each host the path /")
@@ -81,6 +88,7 @@ func (c *converter) problem(format string, args ...any) {
 func (c *converter) readTLS(authority *corev1.Secret) error {
 	termination := routev1.TLSTerminationType(strings.ToLower(c.ingress.Annotations[TerminationAnnotation]))
 	if !slices.Contains([]routev1.TLSTerminationType{"", routev1.TLSTerminationEdge, routev1.TLSTerminationReencrypt, routev1.TLSTerminationPassthrough}, termination) {
+		c.tls.Termination = routev1.TLSTerminationEdge
 		return fmt.Errorf("annotation %s must be edge, reencrypt or passthrough", TerminationAnnotation)
 	}
 	c.tls = routev1.TLSConfig{Termination: termination, InsecureEdgeTerminationPolicy: routev1.InsecureEdgeTerminationPolicyRedirect}
@@ -177,6 +185,9 @@ func (c *converter) tlsFor(host string) *routev1.TLSConfig {
 // setBackend gives no weight to a port that is missing, so that the Route keeps its host meanwhile.
 func (c *converter) setBackend(route *routev1.Route, backend *networkingv1.IngressServiceBackend) {
 	route.Spec.To = routev1.RouteTargetReference{Kind: "Service", Name: backend.Name, Weight: new(int32(defaultWeight))}
+	if c.closed {
+		*route.Spec.To.Weight = 0
+	}
 	name := backend.Port.Name
 	if name == "" {
 		ports := cmp.Or(c.service(backend.Name), &Service{}).Ports
@@ -190,5 +201,29 @@ func (c *converter) setBackend(route *routev1.Route, backend *networkingv1.Ingre
 	// A port with no name is its Service's only one.
 	if name != "" {
 		route.Spec.Port = &routev1.RoutePort{TargetPort: intstr.FromString(name)}
+	}
+}
+
+// fromIngress goes by a label that only Banyan writes.
+func fromIngress(route *routev1.Route) bool {
+	return strings.HasPrefix(route.Labels[v1alpha1.GeneratedLabel], string(ingressTask)+".")
+}
+
+// inheritClaims dates an Ingress's Routes from the oldest that it has for their host, so that a host stays
+// with an Ingress whose paths change. Stored holds the Routes of its namespace.
+func inheritClaims(ingress *networkingv1.Ingress, routes, stored []*routev1.Route) {
+	hostOf := func(route *routev1.Route) string { return string(route.Spec.WildcardPolicy) + " " + route.Spec.Host }
+	oldest, created := map[string]int64{}, map[string]int64{}
+	for _, route := range stored {
+		if metav1.IsControlledBy(route, ingress) && fromIngress(route) {
+			since := ageOf(route, route.Spec.Host).Unix
+			oldest[hostOf(route)] = min(since, cmp.Or(oldest[hostOf(route)], since))
+			created[route.Name] = route.CreationTimestamp.Unix()
+		}
+	}
+	for _, route := range routes {
+		if since, known := oldest[hostOf(route)]; known && since != created[route.Name] {
+			route.Annotations[claimedAnnotation] = strconv.FormatInt(since, 10)
+		}
 	}
 }

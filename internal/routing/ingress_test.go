@@ -43,7 +43,7 @@ func TestConvert(t *testing.T) {
 		{rules: []string{site}, tls: entries{{Hosts: []string{"*.x.com"}, SecretName: "wild"}}, want: "a.x.com/ edge wild"},
 		{rules: []string{site}, tls: entries{{}}, want: "a.x.com/ edge"},
 		{rules: []string{site, "a.x.com/b Prefix web 80"}, termination: "passthrough", want: "a.x.com passthrough", problem: "cannot tell paths apart"},
-		{rules: []string{site}, termination: "other", problem: "must be edge"},
+		{rules: []string{site}, termination: "other", want: "a.x.com/ edge weightless", problem: "must be edge"},
 		{rules: []string{site, site}, want: "a.x.com/", problem: "twice"},
 		{rules: []string{"/ Prefix web 80"}, problem: "without a host"},
 		{rules: []string{"a.x.com/ Prefix web 8080"}, want: "a.x.com/ weightless", problem: "no Service web with port 8080"},
@@ -86,7 +86,7 @@ func TestConvertTakesOnlyCertificatesFromTheAuthoritysSecret(t *testing.T) {
 	if got := routes[0].Spec.TLS.DestinationCACertificate; got != string(authority.Certificate) {
 		t.Errorf("the Route got %q", got)
 	}
-	if routes, problems := Convert(ingress, service, nil); routes != nil || !strings.Contains(sentences(problems), "does not exist") {
+	if routes, problems := Convert(ingress, service, nil); *routes[0].Spec.To.Weight != 0 || !strings.Contains(sentences(problems), "does not exist") {
 		t.Errorf("without the Secret, got %v and %q", routes, problems)
 	}
 }

@@ -73,6 +73,18 @@ func (l *ledger) within(scope string) []*Claim {
 	return slices.DeleteFunc(slices.Collect(maps.Values(l.claims)), func(claim *Claim) bool { return !covers(scope, claim.Host) })
 }
 
+// holderOf returns a namespace that holds a host or a wildcard over it, or "" if none does.
+func (l *ledger) holderOf(host string) string {
+	for pattern := host; pattern != ""; pattern = wildcardOver(pattern) {
+		for _, claim := range l.byHost[pattern] {
+			if l.verdicts[claim.Route].Conflict == "" {
+				return claim.Route.Namespace
+			}
+		}
+	}
+	return ""
+}
+
 // holders returns the namespace that holds each host, or "" where several share it.
 func (l *ledger) holders() map[string]string {
 	holders := make(map[string]string, len(l.byHost))

@@ -32,10 +32,10 @@ const (
 
 var (
 	tenantsOnly = []metav1.LabelSelectorRequirement{policy.InTree}
-	// changesTraffic lets by an edit of labels or finalizers, whatever has been claimed since the object was made.
+	// changesTraffic also counts the annotation that hands an Ingress to another controller.
 	changesTraffic = admissionv1.MatchCondition{Name: "changes-traffic", Expression: fmt.Sprintf(
-		`oldObject == null || object.spec != oldObject.spec || object.metadata.?annotations[?%[1]q] != oldObject.metadata.?annotations[?%[1]q]`,
-		legacyClassAnnotation)}
+		`%s || object.metadata.?annotations[?%[2]q] != oldObject.metadata.?annotations[?%[2]q]`,
+		policy.SpecChanged.Expression, legacyClassAnnotation)}
 )
 
 // Roles folds Routes into view, edit and admin. Nobody gets their status, which dates claims.

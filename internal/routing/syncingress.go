@@ -42,6 +42,7 @@ func (r *router) syncIngress(ctx context.Context, task fleet.Task) error {
 	if err != nil {
 		return err
 	}
+	inheritClaims(ingress, routes, r.routes.In(ingress.Namespace))
 	objects, served := make([]client.Object, len(routes)), false
 	for i, route := range routes {
 		objects[i] = route

@@ -2,7 +2,9 @@ package routing
 
 import (
 	"context"
+	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	routev1 "github.com/openshift/api/route/v1"
@@ -11,6 +13,7 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/utils/ptr"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+	gatewayv1 "sigs.k8s.io/gateway-api/apis/v1"
 
 	"banyan.dev/banyan/api/v1alpha1"
 	"banyan.dev/banyan/internal/fleet"
@@ -104,12 +107,39 @@ func (r *router) surroundings(ctx context.Context, task fleet.Task, j judgment) 
 		}
 		s.Services[target.Name] = service
 	}
+	bringsCertificate := j.claim.TLS && (externalCertificateOf(j.route) != "" || inlineCertificate(j.route) != nil)
+	if bringsCertificate && s.Governed && r.kinds.Has(gatewayKind) && r.routing.NamespaceOwnership != v1alpha1.OwnershipInterNamespaceAllowed {
+		if s.Allows, err = r.certificateRule(ctx, task, j.route, namespace.Tenant()); err != nil {
+			return s, err
+		}
+	}
 	if name := externalCertificateOf(j.route); name != "" {
 		s.Secret, err = r.readSecret(ctx, task, client.ObjectKey{Namespace: j.route.Namespace, Name: name})
 	} else if j.claim.TLS {
 		_, s.DefaultCertificateProblem, err = r.defaultCertificate(ctx, task)
 	}
 	return s, err
+}
+
+// certificateRule also keeps a certificate from naming a host that another tenant holds. A name that the Route
+// offers already stays allowed, or anyone could take a Route down by claiming a spare name in its certificate.
+func (r *router) certificateRule(ctx context.Context, task fleet.Task, route *routev1.Route, tenant string) (HostRule, error) {
+	gateway := &gatewayv1.Gateway{}
+	err := r.member.Client.Get(ctx, client.ObjectKey{Namespace: route.Namespace, Name: nameFor(route, ownGateway)}, gateway)
+	var offered []string
+	if gateway.Labels[v1alpha1.GeneratedLabel] != "" {
+		offered = strings.Split(gateway.Annotations[namesAnnotation], ",")
+	}
+	return func(host string) error {
+		r.mu.Lock()
+		holder := r.ledger.holderOf(host)
+		r.mu.Unlock()
+		if holder == "" || r.member.Namespaces.Named(holder).Tenant() == tenant || slices.Contains(offered, host) {
+			return r.hostRule(route)(host)
+		}
+		r.member.EnqueueAfter(rereadInterval, task)
+		return fmt.Errorf("a Route outside tenant %q holds that host; use a certificate without it", tenant)
+	}, client.IgnoreNotFound(err)
 }
 
 // withTargets finds the numbers behind a Service's named target ports.

@@ -1,10 +1,12 @@
 package routing
 
 import (
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	routev1 "github.com/openshift/api/route/v1"
 	corev1 "k8s.io/api/core/v1"
@@ -115,4 +117,36 @@ func TestIngressThatLeavesTheClassIsLetGo(t *testing.T) {
 	h.Must(t, h.Edit(t.Context(), shop, ingress, func() { ingress.Spec.IngressClassName = new("nginx") }))
 	serves(t, f.Hub.Client, shop.namespace)
 	showsOnly(t, shop, ingress)
+}
+
+func TestIngressKeepsItsHostThroughEdits(t *testing.T) {
+	f := parallel(t)
+	shop, other, host := newTeam(t, f), newTeam(t, f), newHost()
+	ingress := h.Ingress(shop.namespace, routing.IngressClass, host)
+	h.Create(t, shop, ingress)
+	serves(t, f.Hub.Client, shop.namespace, host+"/")
+	waiting := other.create(t, host, "")
+	h.NotAdmitted(t, other, waiting, routing.ReasonHostAlreadyClaimed)
+	// Claims are dated in seconds, so the edits must come in a later one.
+	h.Eventually(t, func() error {
+		if time.Since(waiting.CreationTimestamp.Time) < time.Second {
+			return errors.New("it is still the same second")
+		}
+		return nil
+	})
+
+	h.Must(t, h.Edit(t.Context(), shop, ingress, func() {
+		ingress.Annotations = map[string]string{routing.TerminationAnnotation: "reencrypt", routing.DestinationCAAnnotation: "missing"}
+	}))
+	hasProblem(t, shop, ingress, "nothing is served")
+	serves(t, f.Hub.Client, shop.namespace)
+
+	h.Must(t, h.Edit(t.Context(), shop, ingress, func() { ingress.Annotations, ingress.Spec.Rules[0].HTTP.Paths[0].Path = nil, "/v2" }))
+	showsOnly(t, shop, ingress, "router."+f.Hub.RoutingDomain())
+	serves(t, f.Hub.Client, shop.namespace, host+"/v2")
+
+	forged := other.create(t, host, "/forged", annotated("banyan.dev/claimed-since", "1"))
+	h.NotAdmitted(t, other, forged, routing.ReasonHostAlreadyClaimed)
+	h.NotAdmitted(t, other, waiting, routing.ReasonHostAlreadyClaimed)
+	serves(t, f.Hub.Client, shop.namespace, host+"/v2")
 }

@@ -197,6 +197,24 @@ func TestCertificateMustBeUsableAndNameNobodyElse(t *testing.T) {
 	h.Admitted(t, shop, external)
 }
 
+func TestCertificateTakesNoHostThatAnotherTenantHolds(t *testing.T) {
+	f := parallel(t)
+	shop, other, host, spare, theirs := newTeam(t, f), newTeam(t, f), newHost(), newHost(), newHost()
+	secret := h.TLSSecret(t, shop.namespace, host, spare)
+	h.Create(t, shop, secret)
+	route := shop.create(t, host, "", secured(routev1.TLSConfig{ExternalCertificate: &routev1.LocalObjectReference{Name: secret.Name}}))
+	h.Admitted(t, shop, route)
+
+	// A later claim to a name in the certificate takes nothing down.
+	h.Admitted(t, other, other.create(t, spare, ""), other.create(t, theirs, ""))
+	h.Must(t, h.Edit(t.Context(), shop, route, func() { route.Spec.Path = "/v2" }))
+	serves(t, f.Hub.Client, shop.namespace, host+"/v2")
+
+	h.Must(t, h.Edit(t.Context(), shop, secret, func() { secret.Data = h.TLSSecret(t, shop.namespace, host, theirs).Data }))
+	h.NotAdmitted(t, shop, route, routing.ReasonExtendedValidationFailed, theirs, "holds that host")
+	serves(t, f.Hub.Client, shop.namespace)
+}
+
 func TestFullQuotaIsReportedOnTheRoute(t *testing.T) {
 	f := parallel(t)
 	shop, host := newTeam(t, f), newHost()
