@@ -19,6 +19,8 @@ const (
 	thawAfter = 5 * time.Second
 	// retryAfter follows a write that was refused.
 	retryAfter = time.Second
+	// refreezeAfter follows a rewrite that failed, since each try stops the namespace for a moment.
+	refreezeAfter = 30 * time.Second
 )
 
 // An account is all that the manager knows of one namespace's part in budgets. The keeper's lock guards it.
@@ -39,7 +41,8 @@ type account struct {
 	aim     amounts
 	how     change
 	failure error
-	retryAt time.Time
+	// No write is tried before retryAt, and no rewrite before rewriteAt.
+	retryAt, rewriteAt time.Time
 
 	claims []*claim
 	// prepared are the resources that the namespace has its defaults for, and so may have a quota on.
@@ -157,6 +160,11 @@ func (a *account) admits(request amounts) bool {
 	return true
 }
 
+// mayRewrite reports whether the quota's lasting limits can be written now.
+func (a *account) mayRewrite(now time.Time, calmFor time.Duration) bool {
+	return a.calm(now, calmFor) && !now.Before(a.rewriteAt)
+}
+
 // calm reports whether every object that was charged for has had this long to be seen.
 func (a *account) calm(now time.Time, after time.Duration) bool {
 	return now.Sub(a.charged) >= after && !slices.ContainsFunc(a.claims, func(c *claim) bool { return c.answer == nil })
@@ -171,8 +179,11 @@ func (a *account) step(next amounts, hurry bool, now time.Time) change {
 		return noChange
 	case !a.hasQuota():
 		return create
-	case q.scoped:
+	case q.scoped && q.labelled:
 		return remove
+	case q.scoped:
+		// This drops its finalizers, and the label keeps tenants from adding any.
+		return adjust
 	case len(q.status) == 0 && len(q.spec) > 0:
 		return noChange
 	case q.frozen() && now.Sub(a.frozenAt) < thawAfter:
@@ -186,7 +197,7 @@ func (a *account) step(next amounts, hurry bool, now time.Time) change {
 		after = followAfter
 	}
 	switch {
-	case (a.doubtful || !maps.Equal(q.spec, next)) && a.calm(now, after) && (!hurry || !next.exceeds(q.status)):
+	case (a.doubtful || !maps.Equal(q.spec, next)) && a.mayRewrite(now, after) && (!hurry || !next.exceeds(q.status)):
 		return rewrite
 	case !maps.Equal(q.status, next):
 		return adjust

@@ -32,7 +32,9 @@ func TestASpecIsWrittenOnlyWhenNoChargeCanBeForgotten(t *testing.T) {
 		{name: "a count that never comes is given up on", account: account{quota: of(pods(5), amounts{recounting: 0})}, next: 5, want: adjust},
 		{name: "doubtful use is counted again", account: account{quota: of(pods(5), pods(5)), doubtful: true}, next: 5, want: rewrite},
 		{name: "one write at a time", account: account{quota: of(pods(9), pods(9)), aim: pods(7)}, next: 5, want: noChange},
-		{name: "a scoped quota of our name goes", account: account{quota: &quota{scoped: true}}, next: 0, want: remove},
+		{name: "a rewrite that failed is not tried again soon", account: account{quota: of(pods(9), pods(9)), rewriteAt: now.Add(time.Second)}, next: 5, want: adjust},
+		{name: "a scoped quota of our name is taken over", account: account{quota: &quota{scoped: true}}, next: 0, want: adjust},
+		{name: "and then goes", account: account{quota: &quota{scoped: true, labelled: true}}, next: 0, want: remove},
 	}
 	for _, test := range tests {
 		if got := test.account.step(pods(test.next), test.hurry, now); got != test.want {

@@ -175,7 +175,7 @@ func (st *stake) describeQuota(h *Holder, name corev1.ResourceName, now time.Tim
 	if a.hasQuota() && !st.namespace.Terminating {
 		h.Hard = a.quota.hard(name)
 	}
-	// Pods outlast the quota of a namespace that is being deleted.
+	// Objects with finalizers outlast the quota of a namespace that is being deleted.
 	if a.hasQuota() || (a.quota != nil && len(st.names) > 0) {
 		h.Used = a.quota.used[name]
 	}
@@ -184,7 +184,7 @@ func (st *stake) describeQuota(h *Holder, name corev1.ResourceName, now time.Tim
 	}
 	h.Fixed = st.namespace.Terminating || len(st.names) == 0 || st.site.stuck(now) || a.failing(now)
 	h.Closed = !st.governed || a.closed != ""
-	h.Busy = !a.calm(now, calmAfter)
+	h.Busy = !a.mayRewrite(now, calmAfter)
 	if h.Closed || st.namespace.Terminating || len(st.names) == 0 {
 		return
 	}

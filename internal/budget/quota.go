@@ -81,7 +81,7 @@ const (
 	// adjust writes only status.hard. It is in force at once, causes no count, and lasts until the next one.
 	adjust
 	// rewrite writes spec.hard, which lasts. It causes a count, and a count forgets the charges of objects that the
-	// quota controller has yet to see: so it is only for a calm quota, and freezes that first.
+	// quota controller has yet to see: so it is only for a calm quota, which is frozen first.
 	rewrite
 	remove
 )
@@ -101,13 +101,6 @@ func (q *quota) write(ctx context.Context, c client.Client, namespace string, ho
 		object.Status = corev1.ResourceQuotaStatus{Hard: hard.list(), Used: q.seeded().list()}
 		err = c.Status().Update(ctx, object)
 	case rewrite:
-		frozen := amounts{recounting: 0}
-		for name := range hard {
-			frozen[name] = 0
-		}
-		if q, err = q.write(ctx, c, namespace, adjust, frozen); err != nil {
-			return nil, err
-		}
 		object.ResourceVersion, object.Spec.Hard = q.version, hard.list()
 		if maps.Equal(q.spec, hard) {
 			object.Spec.Hard[touched] = resource.Quantity{}

@@ -153,7 +153,7 @@ func (s *site) write(namespace string, a *account, how change, hard amounts) {
 	}
 	go func() {
 		s.slots <- struct{}{}
-		result, err := s.writeForCertain(namespace, from, how, hard)
+		result, err := s.change(namespace, from, how, hard)
 		<-s.slots
 
 		s.keeper.mu.Lock()
@@ -168,12 +168,38 @@ func (s *site) write(namespace string, a *account, how change, hard amounts) {
 		}
 		if err != nil && !apierrors.IsConflict(err) && !apierrors.IsAlreadyExists(err) && s.ctx.Err() == nil {
 			a.failure, a.retryAt = fmt.Errorf("writing ResourceQuota %s: %w", QuotaName, err), now.Add(retryAfter)
+			if how == rewrite {
+				a.rewriteAt = now.Add(refreezeAfter)
+			}
 			if !apierrors.IsNotFound(err) && !apierrors.HasStatusCause(err, corev1.NamespaceTerminatingCause) {
 				log.FromContext(s.ctx).Error(err, "Writing a quota failed", "namespace", namespace)
 			}
 		}
 		s.ask(namespace, 0)
 	}()
+}
+
+// change makes the writes that a change takes, and returns as writeForCertain does.
+func (s *site) change(namespace string, from *quota, how change, hard amounts) (*quota, error) {
+	if how != rewrite {
+		return s.writeForCertain(namespace, from, how, hard)
+	}
+	nothing := amounts{recounting: 0}
+	for name := range hard {
+		nothing[name] = 0
+	}
+	frozen, err := s.writeForCertain(namespace, from, adjust, nothing)
+	if err != nil {
+		return frozen, err
+	}
+	ctx, cancel := context.WithTimeout(s.ctx, writeTimeout)
+	defer cancel()
+	result, err := frozen.write(ctx, s.member.Client, namespace, rewrite, hard)
+	if err != nil {
+		// No count will thaw it. A new version also keeps a write that went unanswered from landing later.
+		result, _ = s.writeForCertain(namespace, frozen, adjust, hard)
+	}
+	return result, err
 }
 
 // writeForCertain returns the quota, or nil if there is none, once no try can still take effect. Every try is

@@ -5,6 +5,7 @@ import (
 	"strings"
 	"testing"
 
+	admissionv1 "k8s.io/api/admissionregistration/v1"
 	corev1 "k8s.io/api/core/v1"
 	rbacv1 "k8s.io/api/rbac/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -13,6 +14,8 @@ import (
 	"k8s.io/apimachinery/pkg/util/yaml"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"banyan.dev/banyan/internal/budget"
+	"banyan.dev/banyan/internal/policy"
 	h "banyan.dev/banyan/test/harness"
 )
 
@@ -145,4 +148,55 @@ func TestOnlyTheManagerAndKubernetesWriteTheQuota(t *testing.T) {
 	h.Refused(t, p.Delete(t.Context(), quota), "is Banyan's")
 	h.Must(t, c.East.Client.Delete(t.Context(), quota))
 	atRest(t, corev1.ResourcePods, 4, p)
+}
+
+func TestANamespaceGoesOnWhileAPolicyRefusesChangesToItsQuota(t *testing.T) {
+	t.Parallel()
+	c := newCompany(t, "pods=4")
+	p := c.place(c.root, c.East)
+	atRest(t, corev1.ResourcePods, 4, p)
+	h.Create(t, c.East.Client, policy.Validating{
+		Name: h.Name("fixed-quotas"),
+		Match: policy.Match{
+			Rules:      []admissionv1.NamedRuleWithOperations{policy.Namespaced("", []string{"resourcequotas"}, policy.Update)},
+			Namespaces: []metav1.LabelSelectorRequirement{policy.Is(corev1.LabelMetadataName, p.name)},
+		},
+		Validations: []admissionv1.Validation{policy.Require("false", policy.Quote("quotas are fixed"))},
+	}.Deny()...)
+	quota, err := p.quota()
+	h.Must(t, err)
+	h.Eventually(t, func() error {
+		return h.IsRefusal(c.East.Client.Patch(t.Context(), quota, client.RawPatch(types.MergePatchType, []byte(`{}`)), client.DryRunAll), "quotas are fixed")
+	})
+
+	changes, err := c.owner.In(c.East).Watch(t.Context(), &corev1.ResourceQuotaList{},
+		&client.ListOptions{Namespace: p.name, Raw: &metav1.ListOptions{ResourceVersion: quota.ResourceVersion, TimeoutSeconds: new(int64(90))}})
+	h.Must(t, err)
+	defer changes.Stop()
+	h.Must(t, h.Edit(t.Context(), c.Hub.Client, c.root, func() { c.root.Spec.Budget = amounts("pods=8") }))
+	// The manager stops the namespace before the write that is refused.
+	for !quota.Status.Hard.Pods().IsZero() {
+		var ok bool
+		if quota, ok = (<-changes.ResultChan()).Object.(*corev1.ResourceQuota); !ok {
+			t.Fatal("the quota was never frozen")
+		}
+	}
+	for range 8 {
+		h.Must(t, p.run(""))
+	}
+	h.Refused(t, p.run(""), "budget of 8")
+}
+
+func TestAScopedQuotaOfTheSameNameIsReplacedDespiteAFinalizer(t *testing.T) {
+	t.Parallel()
+	c := newCompany(t, "")
+	p := c.place(c.root, c.East)
+	h.Create(t, c.East.Client, &corev1.ResourceQuota{
+		ObjectMeta: metav1.ObjectMeta{Namespace: p.name, Name: budget.QuotaName, Finalizers: []string{"example.com/keep"}},
+		Spec:       corev1.ResourceQuotaSpec{Hard: quantities("pods=99"), Scopes: []corev1.ResourceQuotaScope{corev1.ResourceQuotaScopeTerminating}},
+	})
+
+	c.setBudget(c.root, "pods=2")
+	p.fill(t, 2, "")
+	h.Refused(t, p.run(""), "exceeded quota")
 }
