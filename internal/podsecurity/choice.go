@@ -27,7 +27,7 @@ const (
 // choice is the policy that finds the first SCC that fits a pod and may be used, records it, and gives the pod its
 // defaults. It refuses nothing. Each mutation has a budget of its own, so each is one round of maxAsked SCCs.
 func choice(sccs []*SCC, cluster string) policy.Mutating {
-	variables := slices.Concat(tableVariables(sccs), podVariables("object"), subjectVariables(sccs, cluster, true), []admissionv1.Variable{
+	variables := slices.Concat(tableVariables(sccs), podVariables("object"), subjectVariables(sccs, cluster, true), plainVariables, []admissionv1.Variable{
 		containerPaths(`"/spec/%[1]s/" + string(i) + "/securityContext"`),
 		{Name: "settled", Expression: fmt.Sprintf("%s ? [] : (%s).map(c, c.name)", creating, containersOf("oldObject.spec"))},
 	})
@@ -64,6 +64,7 @@ func choice(sccs []*SCC, cluster string) policy.Mutating {
 		}
 		patches = append(patches, fmt.Sprintf("%s && size(variables.%s) > 0 ? %s : %s", unstamped, chosen, applyChoice("variables."+chosen), otherwise))
 	}
+	patches[0] = plainChoice(sccs, patches[0])
 	return policy.Mutating{
 		Name: "banyan-scc",
 		Match: policy.Match{

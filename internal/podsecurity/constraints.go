@@ -3,6 +3,7 @@
 // Each SCC becomes a CEL literal (literal.go) that one table of rules reads (rules.go). A mutating policy chooses
 // an SCC for a pod and gives the pod its defaults (choice.go); a validating one trusts none of that, and has the
 // last word (verdict.go). What differs between namespaces is in their annotations (ranges.go).
+// The commonest pods skip the table (shortcut.go).
 package podsecurity
 
 import (

@@ -39,7 +39,7 @@ func podVerdict(sccs []*SCC, cluster string) policy.Validating {
 	// Another policy refuses these, and says why.
 	closed := fmt.Sprintf("%s && namespaceObject.metadata.labels[?%q].orValue('') != %q", creating, v1alpha1.StateLabel, v1alpha1.StateOpen)
 	verdict := accepted(sccs, `"ServiceAccount " + variables.account + " and " + request.userInfo.username`, "")
-	verdict.Expression += " || " + closed
+	verdict.Expression = plainlyAccepted(sccs) + " ||\n" + verdict.Expression + " || " + closed
 	// Most pods are new ones that were just found to fit a default SCC, and they should not be judged twice.
 	verdict.MessageExpression = fmt.Sprintf("%s && variables.recorded in %s && variables.strict ? %q : %s", creating, policy.List(forEveryone(sccs)),
 		refusal+": the pod fitted one until a mutating webhook or policy changed it; 'kubectl get mutatingwebhookconfigurations' lists the webhooks", verdict.MessageExpression)

@@ -1,0 +1,123 @@
+package podsecurity
+
+import (
+	"fmt"
+	"testing"
+
+	securityv1 "github.com/openshift/api/security/v1"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/utils/ptr"
+
+	"banyan.dev/banyan/internal/podsecurity"
+	h "banyan.dev/banyan/test/harness"
+)
+
+// A pod that requires an SCC takes no shortcut, so it shows what the rules themselves say.
+
+func podUID(id int64) change { return podContext(corev1.PodSecurityContext{RunAsUser: &id}) }
+
+func withInit(pod *corev1.Pod) {
+	pod.Spec.InitContainers = []corev1.Container{{Name: "init", Image: "init"}}
+}
+
+func TestShortcutGivesTheDefaultsOfTheRules(t *testing.T) {
+	t.Parallel()
+	m := newTeam(t)
+	anyUID := m.account("anyuid")
+	for _, c := range []struct {
+		scc string
+		pod change
+	}{
+		{"restricted-v2", all()},
+		{"restricted-v2", podUID(m.firstUID())},
+		{"restricted-v2", podContext(corev1.PodSecurityContext{RunAsGroup: ptr.To[int64](7)})},
+		{"nonroot-v2", podUID(101)},
+		{"nonroot-v2", podUID(m.firstUID() - 1)},
+		{"nonroot-v2", podContext(corev1.PodSecurityContext{RunAsUser: ptr.To[int64](101), FSGroup: ptr.To[int64](7)})},
+		{"anyuid", anyUID},
+		{"anyuid", all(anyUID, podUID(101))},
+	} {
+		for _, shape := range []change{all(), withInit, annotated("note", "kept"), manyContainers(2, &corev1.SecurityContext{})} {
+			got, want := m.admits(c.scc, c.pod, shape), m.admits(c.scc, c.pod, shape, requiring(c.scc))
+			delete(want.Annotations, securityv1.RequiredSCCAnnotation)
+			same(t, want.Annotations, got.Annotations)
+			same(t, contextsOf(want), contextsOf(got))
+		}
+	}
+}
+
+func contextsOf(pod *corev1.Pod) []any {
+	contexts := []any{pod.Spec.SecurityContext}
+	for _, c := range append(pod.Spec.InitContainers, pod.Spec.Containers...) {
+		contexts = append(contexts, c.SecurityContext)
+	}
+	return contexts
+}
+
+func TestShortcutAcceptsNothingThatTheRulesRefuse(t *testing.T) {
+	t.Parallel()
+	m := newTeam(t)
+	unmounted := func(pod *corev1.Pod) { pod.Spec.AutomountServiceAccountToken = new(false) }
+	defaulted := m.admits("nonroot-v2", podUID(101), withInit, unmounted)
+	// The stamp keeps the pod from getting any default back.
+	try := func(changes ...change) error {
+		_, err := m.try(func(pod *corev1.Pod) { pod.Spec = *defaulted.Spec.DeepCopy() }, all(changes...), func(pod *corev1.Pod) {
+			pod.Status.Reason = fmt.Sprint("defaulted:", 2+len(pod.Spec.Volumes))
+		})
+		return err
+	}
+	h.Must(t, try())
+
+	unconfined := &corev1.SeccompProfile{Type: corev1.SeccompProfileTypeUnconfined}
+	changes := []change{
+		hostNetwork, hostPath("/"),
+		func(pod *corev1.Pod) { pod.Spec.HostPID = true },
+		func(pod *corev1.Pod) { pod.Spec.HostIPC = true },
+		func(pod *corev1.Pod) { pod.Spec.SecurityContext.RunAsUser = ptr.To[int64](0) },
+		func(pod *corev1.Pod) { pod.Spec.SecurityContext.SeccompProfile = nil },
+		func(pod *corev1.Pod) { pod.Spec.SecurityContext.SeccompProfile = unconfined },
+		func(pod *corev1.Pod) { pod.Spec.SecurityContext.SELinuxOptions = nil },
+		func(pod *corev1.Pod) { pod.Spec.SecurityContext.SELinuxOptions.Level = "s0" },
+		func(pod *corev1.Pod) { pod.Spec.SecurityContext.SELinuxOptions.Type = "spc_t" },
+		func(pod *corev1.Pod) {
+			pod.Spec.SecurityContext.Sysctls = []corev1.Sysctl{{Name: "kernel.msgmax", Value: "1"}}
+		},
+	}
+	for _, edit := range []func(*corev1.Container){
+		func(c *corev1.Container) { c.Ports = []corev1.ContainerPort{{ContainerPort: 80, HostPort: 80}} },
+		func(c *corev1.Container) { c.SecurityContext = nil },
+		func(c *corev1.Container) { c.SecurityContext.RunAsUser = ptr.To[int64](0) },
+		func(c *corev1.Container) { c.SecurityContext.RunAsNonRoot = new(false) },
+		func(c *corev1.Container) { c.SecurityContext.AllowPrivilegeEscalation = nil },
+		func(c *corev1.Container) { c.SecurityContext.AllowPrivilegeEscalation = new(true) },
+		func(c *corev1.Container) { c.SecurityContext.Capabilities = nil },
+		func(c *corev1.Container) { c.SecurityContext.Capabilities.Drop = []corev1.Capability{"KILL"} },
+		func(c *corev1.Container) { c.SecurityContext.Capabilities.Add = []corev1.Capability{"NET_ADMIN"} },
+		func(c *corev1.Container) { c.SecurityContext.SeccompProfile = unconfined },
+		func(c *corev1.Container) { c.SecurityContext.SELinuxOptions = &corev1.SELinuxOptions{Type: "spc_t"} },
+	} {
+		changes = append(changes, func(pod *corev1.Pod) { edit(&pod.Spec.Containers[0]) }, func(pod *corev1.Pod) { edit(&pod.Spec.InitContainers[0]) })
+	}
+	for _, apply := range changes {
+		h.Refused(t, try(apply, requiring("nonroot-v2")), refusal)
+		h.Refused(t, try(apply), refusal)
+	}
+}
+
+func TestEditedDefaultSCCsTakeNoShortcut(t *testing.T) {
+	m := newTeam(t)
+	hub := m.fleet.Hub.Client
+	for name, pod := range map[string]change{"restricted-v2": all(), "nonroot-v2": podUID(101)} {
+		scc := &podsecurity.SCC{ObjectMeta: metav1.ObjectMeta{Name: name}}
+		for _, readOnly := range []bool{true, false} {
+			h.Must(t, h.Edit(t.Context(), hub, scc, func() { scc.ReadOnlyRootFilesystem = readOnly }))
+			h.Eventually(t, func() error {
+				if got := m.admits(name, pod).Spec.Containers[0].SecurityContext.ReadOnlyRootFilesystem; (got != nil) != readOnly {
+					return fmt.Errorf("%s does not yet give a read-only root only where it requires one", name)
+				}
+				return nil
+			})
+		}
+	}
+}
