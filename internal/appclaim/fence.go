@@ -33,7 +33,7 @@ const (
 // Fence returns the roles and policies that go with the API in one cluster.
 func Fence(t *tree.Tree, local access.LocalRoles) []client.Object {
 	claims := []string{"appclaims", "appclaims/scale"}
-	objects := slices.Concat(referenceGuard(), definitionGuard(), deputy(), []client.Object{
+	objects := slices.Concat(referenceGuard(), ownerGuard(), definitionGuard(), deputy(), []client.Object{
 		access.FoldInto(v1alpha1.RoleView, "apps", rule(platformv1.Group, claims, "get", "list", "watch")),
 		access.FoldInto(v1alpha1.RoleEdit, "apps", rule(platformv1.Group, claims, "create", "update", "patch", "delete", "deletecollection")),
 	})
@@ -106,6 +106,18 @@ func referenceGuard() []client.Object {
 			`(object.spec.?serviceAccountName.orValue("") == "" ? [] : [["serviceaccounts", string(object.spec.serviceAccountName)]])).distinct()`,
 		}},
 		Validations: validations,
+	}.Deny()
+}
+
+// ownerGuard keeps the garbage collector from deleting a claim for someone who may only change it.
+func ownerGuard() []client.Object {
+	return policy.Validating{
+		Name:  "banyan-appclaim-owners",
+		Match: policy.Match{Rules: []admissionv1.NamedRuleWithOperations{policy.Namespaced(platformv1.Group, []string{"appclaims"}, policy.Update)}},
+		Validations: []admissionv1.Validation{policy.Require(
+			fmt.Sprintf(`dyn(object.metadata).?ownerReferences.orValue([]).all(owner, owner in dyn(oldObject.metadata).?ownerReferences.orValue([]))
+|| authorizer.group(%q).resource("appclaims").namespace(request.namespace).name(request.name).check("delete").allowed()`, platformv1.Group),
+			`"claim " + request.name + " would be deleted with a new owner, and " + request.userInfo.username + " may not delete it; leave its ownerReferences as they are"`)},
 	}.Deny()
 }
 

@@ -247,6 +247,12 @@ spec:
                 x-kubernetes-list-map-keys:
                 - name
                 x-kubernetes-list-type: map
+                x-kubernetes-validations:
+                - message: a divisor is 1 of some unit, such as 1, 1m or 1Mi
+                  rule: self.all(v, !v.?valueFrom.resourceFieldRef.divisor.hasValue()
+                    || type(v.valueFrom.resourceFieldRef.divisor) == int || v.valueFrom.resourceFieldRef.divisor
+                    in ['0', '1', '1m', '1k', '1M', '1G', '1T', '1P', '1E', '1Ki',
+                    '1Mi', '1Gi', '1Ti', '1Pi', '1Ei'])
               envFrom:
                 description: EnvFrom sets an environment variable for each key of
                   a Secret or ConfigMap.
@@ -509,6 +515,12 @@ spec:
                     has(self.grpc)].exists_one(set, set)'
                 - message: 'a probe may name no host: it reaches only its own pod'
                   rule: '!self.?httpGet.host.hasValue() && !self.?tcpSocket.host.hasValue()'
+                - message: a probe's port is http, or a number from 1 to 65535
+                  rule: '!has(self.httpGet) || type(self.httpGet.port) == string ||
+                    (self.httpGet.port >= 1 && self.httpGet.port <= 65535)'
+                - message: a probe's port is http, or a number from 1 to 65535
+                  rule: '!has(self.tcpSocket) || type(self.tcpSocket.port) == string
+                    || (self.tcpSocket.port >= 1 && self.tcpSocket.port <= 65535)'
               maxReplicas:
                 description: MaxReplicas is the most pods that the autoscaler may
                   run.
@@ -693,6 +705,12 @@ spec:
                     has(self.grpc)].exists_one(set, set)'
                 - message: 'a probe may name no host: it reaches only its own pod'
                   rule: '!self.?httpGet.host.hasValue() && !self.?tcpSocket.host.hasValue()'
+                - message: a probe's port is http, or a number from 1 to 65535
+                  rule: '!has(self.httpGet) || type(self.httpGet.port) == string ||
+                    (self.httpGet.port >= 1 && self.httpGet.port <= 65535)'
+                - message: a probe's port is http, or a number from 1 to 65535
+                  rule: '!has(self.tcpSocket) || type(self.tcpSocket.port) == string
+                    || (self.tcpSocket.port >= 1 && self.tcpSocket.port <= 65535)'
               replicas:
                 description: Replicas is the fewest pods that run.
                 format: int32
@@ -874,6 +892,12 @@ spec:
                     has(self.grpc)].exists_one(set, set)'
                 - message: 'a probe may name no host: it reaches only its own pod'
                   rule: '!self.?httpGet.host.hasValue() && !self.?tcpSocket.host.hasValue()'
+                - message: a probe's port is http, or a number from 1 to 65535
+                  rule: '!has(self.httpGet) || type(self.httpGet.port) == string ||
+                    (self.httpGet.port >= 1 && self.httpGet.port <= 65535)'
+                - message: a probe's port is http, or a number from 1 to 65535
+                  rule: '!has(self.tcpSocket) || type(self.tcpSocket.port) == string
+                    || (self.tcpSocket.port >= 1 && self.tcpSocket.port <= 65535)'
               tier:
                 description: Tier sets each pod's CPU and memory, and how far apart
                   the pods are put. It cannot change.

@@ -74,6 +74,14 @@ func TestAPIServerAcceptsAndRefusesAlikeOnBothVersions(t *testing.T) {
 		{"spec: {" + base + ", expose: {host: '*.example.com'}}", "spec.expose.host"},
 		{"spec: {" + base + ", livenessProbe: {}}", "exactly one of"},
 		{"spec: {" + base + ", livenessProbe: {httpGet: {host: other.example.com, port: 80}}}", "only its own pod"},
+		// One stored claim that Go cannot decode would keep all of a cluster's from being listed.
+		{"spec: {" + base + ", livenessProbe: {httpGet: {port: 65535}}, startupProbe: {tcpSocket: {port: 1}}}", ""},
+		{"spec: {" + base + ", livenessProbe: {httpGet: {port: 4294967297}}}", "from 1 to 65535"},
+		{"spec: {" + base + ", startupProbe: {tcpSocket: {port: -4294967297}}}", "from 1 to 65535"},
+		{"spec: {" + base + ", readinessProbe: {grpc: {port: 4294967297}}}", "int32"},
+		{"spec: {" + base + ", env: [{name: A, valueFrom: {resourceFieldRef: {resource: limits.cpu, divisor: 1}}}]}", ""},
+		{"spec: {" + base + ", env: [{name: A, valueFrom: {resourceFieldRef: {resource: limits.memory, divisor: 1Mi}}}]}", ""},
+		{"spec: {" + base + ", env: [{name: A, valueFrom: {resourceFieldRef: {resource: limits.cpu, divisor: '1e1.5'}}}]}", "a divisor is 1 of some unit"},
 	} {
 		for _, version := range versions {
 			err := m.author.In(m.East).Create(t.Context(), rawClaim(t, version, m.namespace, "web", test.body), client.DryRunAll, client.FieldValidation("Ignore"))

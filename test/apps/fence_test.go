@@ -46,6 +46,20 @@ func TestAuthorWritesClaimsAndNothingElse(t *testing.T) {
 	}
 }
 
+func TestAuthorCannotHaveAClaimCollectedAsGarbage(t *testing.T) {
+	t.Parallel()
+	m := newTeam(t, h.Shared(t))
+	author, claim, owner := m.author.In(m.East), newClaim(m.namespace), &corev1.ConfigMap{ObjectMeta: m.named("owner")}
+	claim.Spec.Image = ""
+	h.Create(t, m.developer.In(m.East), claim, owner)
+	own := func() {
+		claim.OwnerReferences = []metav1.OwnerReference{{APIVersion: "v1", Kind: "ConfigMap", Name: owner.Name, UID: owner.UID}}
+	}
+	h.Refused(t, h.Edit(t.Context(), author, claim, own), m.author.Name, "may not delete it")
+	edit(t, m.developer.In(m.East), claim, own)
+	edit(t, author, claim, func() { claim.Spec.Replicas = 2 })
+}
+
 // takesTwoClaims expects the namespace to have one ResourceQuota, which allows two.
 func (m *team) takesTwoClaims(t *testing.T) {
 	t.Helper()

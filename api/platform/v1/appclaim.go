@@ -105,6 +105,7 @@ type AppClaimSpec struct {
 	// +listType=map
 	// +listMapKey=name
 	// +kubebuilder:validation:MaxItems=512
+	// +kubebuilder:validation:XValidation:rule=`self.all(v, !v.?valueFrom.resourceFieldRef.divisor.hasValue() || type(v.valueFrom.resourceFieldRef.divisor) == int || v.valueFrom.resourceFieldRef.divisor in ['0', '1', '1m', '1k', '1M', '1G', '1T', '1P', '1E', '1Ki', '1Mi', '1Gi', '1Ti', '1Pi', '1Ei'])`,message="a divisor is 1 of some unit, such as 1, 1m or 1Mi"
 	// +optional
 	Env []corev1.EnvVar `json:"env,omitempty"`
 
@@ -143,6 +144,8 @@ type AppClaimSpec struct {
 // Probe is a container's probe, which may reach only its own pod.
 // +kubebuilder:validation:XValidation:rule=`[has(self.exec), has(self.httpGet), has(self.tcpSocket), has(self.grpc)].exists_one(set, set)`,message="a probe has exactly one of exec, httpGet, tcpSocket and grpc"
 // +kubebuilder:validation:XValidation:rule=`!self.?httpGet.host.hasValue() && !self.?tcpSocket.host.hasValue()`,message="a probe may name no host: it reaches only its own pod"
+// +kubebuilder:validation:XValidation:rule=`!has(self.httpGet) || type(self.httpGet.port) == string || (self.httpGet.port >= 1 && self.httpGet.port <= 65535)`,message="a probe's port is http, or a number from 1 to 65535"
+// +kubebuilder:validation:XValidation:rule=`!has(self.tcpSocket) || type(self.tcpSocket.port) == string || (self.tcpSocket.port >= 1 && self.tcpSocket.port <= 65535)`,message="a probe's port is http, or a number from 1 to 65535"
 type Probe struct {
 	corev1.Probe `json:",inline"`
 }
