@@ -33,8 +33,18 @@ func (t *Tracked) Apply(ctx context.Context, set Set, object client.Object) erro
 	if current != nil && t.inventory.holds(current, digestOf(object)) {
 		return nil
 	}
-	// The caller knows which object it is.
-	return errors.Unwrap(t.member.carryOutOne(ctx, write{t.inventory, current, object}))
+	if err := t.member.carryOutOne(ctx, write{t.inventory, current, object}); err != nil {
+		// The caller knows which object it is.
+		return errors.Unwrap(err)
+	}
+	t.member.fleet.onWrite(t.member, set)
+	return nil
+}
+
+// Read asks the API server for an object, of which the inventory has only a digest.
+func (t *Tracked) Read(ctx context.Context, key client.ObjectKey) (client.Object, error) {
+	live := t.inventory.Object.DeepCopyObject().(client.Object)
+	return live, t.member.Client.Get(ctx, key, live)
 }
 
 // CheckName returns the ErrNameTaken that Apply would, but only reads.
@@ -42,8 +52,7 @@ func (t *Tracked) CheckName(ctx context.Context, key client.ObjectKey) error {
 	if _, known := t.inventory.Get(key); known {
 		return nil
 	}
-	live := t.inventory.Object.DeepCopyObject().(client.Object)
-	err := t.member.Client.Get(ctx, key, live)
+	live, err := t.Read(ctx, key)
 	if err == nil && !isOurs(live) {
 		return ErrNameTaken
 	}
@@ -59,7 +68,9 @@ func (t *Tracked) Prune(ctx context.Context, set Set, keep func(name string) boo
 		}
 		if err := t.member.prune(ctx, t.inventory, current); err != nil {
 			failures = append(failures, fmt.Errorf("deleting %s: %w", current.key.Name, err))
+			continue
 		}
+		t.member.fleet.onWrite(t.member, set)
 	}
 	return errors.Join(failures...)
 }

@@ -34,8 +34,7 @@ func Copies(t *tree.Tree, want *desired.Namespace, originals func(tenant string)
 	// The highest tenant to share a name holds it, so nothing below replaces what an ancestor has handed down.
 	holders := map[string]string{}
 	for _, tenant := range want.Path {
-		within, _ := limited(originals(tenant.Name))
-		for _, original := range within {
+		for _, original := range limited(originals(tenant.Name)) {
 			if original.Invalid == nil && !original.selects(want) {
 				continue
 			}
@@ -54,11 +53,16 @@ func Copies(t *tree.Tree, want *desired.Namespace, originals func(tenant string)
 	return copies
 }
 
-// limited sorts one tenant's originals of one kind, and splits them at MaxOriginals.
-func limited(originals []*Original) (within, beyond []*Original) {
+// limited sorts one tenant's originals of one kind, and makes those past MaxOriginals invalid.
+// They are not dropped, or labelling an older object would delete the copies of a newer one.
+func limited(originals []*Original) []*Original {
 	slices.SortFunc(originals, func(a, b *Original) int { return cmp.Or(a.created.Compare(b.created), cmp.Compare(a.Name, b.Name)) })
-	split := min(len(originals), MaxOriginals)
-	return originals[:split], originals[split:]
+	for i := MaxOriginals; i < len(originals); i++ {
+		beyond := *originals[i]
+		beyond.Invalid = errTooMany
+		originals[i] = &beyond
+	}
+	return originals
 }
 
 func (o *Original) selects(want *desired.Namespace) bool {

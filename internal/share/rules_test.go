@@ -90,7 +90,7 @@ func TestCopies(t *testing.T) {
 	}
 }
 
-func TestPastTheLimitTheNewestIsLeftOut(t *testing.T) {
+func TestPastTheLimitTheNewestIsNeitherWrittenNorRemoved(t *testing.T) {
 	var originals []*Original
 	for i := range MaxOriginals + 1 {
 		originals = append(originals, original(secrets, "acme", fmt.Sprint("s", i), nil, func(object client.Object) {
@@ -100,6 +100,11 @@ func TestPastTheLimitTheNewestIsLeftOut(t *testing.T) {
 	got := strings.Fields(written(company(), namespaceOf(company(), nil, nil), originals...))
 	if len(got) != MaxOriginals || slices.Contains(got, "acme/s0") {
 		t.Errorf("got %v", got)
+	}
+	copies := Copies(company(), &desired.Namespace{Path: company().Path("acme"), Cluster: &v1alpha1.Cluster{}, Existing: &tree.Namespace{}},
+		func(string) []*Original { return slices.Clone(originals) })
+	if last := copies[len(copies)-1]; last.Name != "s0" || last.Invalid == nil || last.Withheld != nil {
+		t.Errorf("the last is %s, invalid for %v and withheld for %v", last.Name, last.Invalid, last.Withheld)
 	}
 }
 

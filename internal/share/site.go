@@ -119,20 +119,26 @@ var errNotServed = errors.New("the cluster does not take this kind; its SharedKi
 
 // sync goes through one kind. Tracked is nil where the cluster does not serve it.
 func (o *outcome) sync(ctx context.Context, tracked *fleet.Tracked, want *desired.Namespace, copies []Copy) {
+	// written has each name that the namespace should hold, and is false where an earlier copy may still stand.
+	written := map[string]bool{}
 	for _, next := range copies {
+		if next.Withheld == nil {
+			written[next.Name] = false
+		}
 		switch {
 		case next.Invalid != nil:
 		case next.Withheld != nil || tracked == nil:
 			o.add(next.Original, v1alpha1.ReasonInvalid, cmp.Or(next.Withheld, errNotServed))
 		default:
-			o.write(ctx, tracked, want, next.Original)
+			written[next.Name] = o.write(ctx, tracked, want, next.Original)
 		}
 	}
 	if tracked == nil {
 		return
 	}
 	if err := tracked.Prune(ctx, copiesIn(want.Name), func(name string) bool {
-		return slices.ContainsFunc(copies, func(next Copy) bool { return next.Name == name && next.Withheld == nil })
+		current, wanted := written[name]
+		return current || (wanted && o.stillShared(ctx, tracked, client.ObjectKey{Namespace: want.Name, Name: name}, copies))
 	}); err != nil {
 		// The original may be gone, so the namespace's own tenant is told.
 		o.retry = true
@@ -140,9 +146,22 @@ func (o *outcome) sync(ctx context.Context, tracked *fleet.Tracked, want *desire
 	}
 }
 
+// stillShared keeps an original that cannot be copied from holding on to what another tenant has withdrawn under that name.
+func (o *outcome) stillShared(ctx context.Context, tracked *fleet.Tracked, key client.ObjectKey, copies []Copy) bool {
+	live, err := tracked.Read(ctx, key)
+	if err != nil {
+		o.retry = true
+		return true
+	}
+	return slices.ContainsFunc(copies, func(next Copy) bool {
+		return next.Name == key.Name && next.Tenant == live.GetLabels()[v1alpha1.SharedByLabel]
+	})
+}
+
 var errOwn = errors.New("the namespace has its own of that name, which is left alone; delete or rename one of the two")
 
-func (o *outcome) write(ctx context.Context, tracked *fleet.Tracked, want *desired.Namespace, original *Original) {
+// write reports whether the copy is in place, or will be on a retry that follows a conflict.
+func (o *outcome) write(ctx context.Context, tracked *fleet.Tracked, want *desired.Namespace, original *Original) bool {
 	var err error
 	// Looking first costs a request, but a conflict that lasts then causes no write, not even after a restart.
 	if reportsProblem(want.Path, original.Tenant) {
@@ -157,6 +176,7 @@ func (o *outcome) write(ctx context.Context, tracked *fleet.Tracked, want *desir
 	case err != nil && !apierrors.IsConflict(err):
 		o.add(original, v1alpha1.ReasonApplyFailed, err)
 	}
+	return err == nil || apierrors.IsConflict(err)
 }
 
 func (o *outcome) add(original *Original, reason string, cause error) {

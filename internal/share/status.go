@@ -81,15 +81,11 @@ func (c *controller) reportTenant(ctx context.Context, pass *hub.Pass, tenant *v
 func (c *controller) problemsOf(tenant string) (count int, found problems) {
 	found = problems{}
 	for _, source := range c.allSources() {
-		within, beyond := limited(source.In(tenant))
-		count += len(within)
-		for _, original := range within {
+		for _, original := range limited(source.In(tenant)) {
+			count++
 			if original.Invalid != nil {
 				found[problemOf(original, v1alpha1.ReasonInvalid, original.Invalid)] = nil
 			}
-		}
-		for _, original := range beyond {
-			found[problemOf(original, v1alpha1.ReasonInvalid, errTooMany)] = nil
 		}
 	}
 	c.mu.RLock()

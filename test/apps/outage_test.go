@@ -46,6 +46,18 @@ func TestAppsAndCopiesThroughOutages(t *testing.T) {
 		}
 	})
 
+	t.Run("writing and deleting copies is counted, so that a hub from before then is paused", func(t *testing.T) {
+		east, original := &v1alpha1.Cluster{ObjectMeta: in("", m.East.Name)}, secret(shared(m.tenant, "passing"), "1")
+		counted := func(change func() error) {
+			h.Must(t, h.Read(t.Context(), m.Hub.Client, east))
+			before := east.Status.Revision
+			h.Must(t, change())
+			until(t, m.Hub.Client, east, func() error { return equal("being counted", east.Status.Revision > before, true) })
+		}
+		counted(func() error { return m.Hub.Client.Create(t.Context(), original) })
+		counted(func() error { return m.Hub.Client.Delete(t.Context(), original) })
+	})
+
 	t.Run("what changed while the manager was down is caught up with", func(t *testing.T) {
 		restart := m.KillManager(t)
 		h.Must(t, m.Hub.Client.Delete(t.Context(), revoked))

@@ -174,6 +174,19 @@ func TestSelectorsNarrowWhereCopiesGo(t *testing.T) {
 	h.Gone(t, m.East.Client, copied)
 }
 
+func TestMalformedOriginalKeepsNoSecretThatAnAncestorWithdraws(t *testing.T) {
+	t.Parallel()
+	m := newTeam(t, h.Shared(t))
+	withdrawn := secret(shared(m.company, "token"), "1")
+	h.Create(t, m.boss.In(m.Hub), withdrawn)
+	copied := holds(t, m.East, m.named("token"), "1")
+	h.Create(t, m.lead.In(m.Hub), secret(shared(m.tenant, "token", v1alpha1.ShareNamespacesAnnotation, "("), "2"))
+	m.sharing(t, v1alpha1.ReasonInvalid, "no label selector")
+
+	h.Must(t, m.boss.In(m.Hub).Delete(t.Context(), withdrawn))
+	h.Gone(t, m.East.Client, copied)
+}
+
 func TestTenantsCannotAlterCopiesAndDriftIsRepaired(t *testing.T) {
 	t.Parallel()
 	m := newTeam(t, h.Shared(t))
