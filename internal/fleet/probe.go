@@ -26,9 +26,11 @@ const (
 
 // policyProbe counts a member's policy writes, and how many of them are known to be in force.
 type policyProbe struct {
-	written atomic.Uint64
-	mu      sync.Mutex
-	loaded  atomic.Uint64
+	// deferred is true while a new connection gathers its first policies for one probe.
+	deferred atomic.Bool
+	written  atomic.Uint64
+	mu       sync.Mutex
+	loaded   atomic.Uint64
 }
 
 // awaitPolicies returns when the API server has loaded every policy written so far. The server says nothing of
@@ -36,7 +38,7 @@ type policyProbe struct {
 // Callers that wait meanwhile share the next probe.
 func (m *Member) awaitPolicies(ctx context.Context) error {
 	needed := m.probe.written.Load()
-	if m.probe.loaded.Load() >= needed {
+	if m.probe.deferred.Load() || m.probe.loaded.Load() >= needed {
 		return nil
 	}
 	m.probe.mu.Lock()

@@ -64,15 +64,22 @@ func (m *Member) Await(ctx context.Context, task Task) error {
 	}
 }
 
-// prepare runs the tasks that must come first, side by side so that they share one wait for their policies.
+// prepare runs the tasks that must come first, side by side, and waits once for all their policies.
 func (m *Member) prepare(ctx context.Context) error {
+	m.probe.deferred.Store(true)
 	var group errgroup.Group
 	for kind, handler := range m.fleet.handlers {
 		if handler.First {
 			group.Go(func() error { return m.run(ctx, Task{Kind: kind}) })
 		}
 	}
-	return group.Wait()
+	if err := group.Wait(); err != nil {
+		return err
+	}
+	m.probe.deferred.Store(false)
+	ctx, cancel := context.WithTimeout(ctx, 2*taskTimeout)
+	defer cancel()
+	return m.awaitPolicies(ctx)
 }
 
 func (m *Member) startWorkers(ctx context.Context) {

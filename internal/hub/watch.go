@@ -8,6 +8,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 	toolscache "k8s.io/client-go/tools/cache"
+	"sigs.k8s.io/controller-runtime/pkg/cache"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"banyan.dev/banyan/internal/tree"
@@ -72,7 +73,7 @@ func Expires[T client.Object](h *Hub, expiry func(T) (time.Time, bool)) {
 func (h *Hub) run(ctx context.Context) error {
 	var synced []toolscache.InformerSynced
 	for _, k := range h.kinds {
-		informer, err := h.Manager.GetCache().GetInformer(ctx, k.object)
+		informer, err := h.Manager.GetCache().GetInformer(ctx, k.object, cache.BlockUntilSynced(false))
 		if err != nil {
 			return err
 		}

@@ -2,8 +2,11 @@ package sandbox
 
 import (
 	"context"
+	"errors"
 	"fmt"
 
+	"golang.org/x/sync/errgroup"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"banyan.dev/banyan/api/v1alpha1"
@@ -21,24 +24,37 @@ var Personas = []Persona{
 	{User: "auditor", Groups: []string{"auditors"}, About: "views the whole company"},
 }
 
-// loadDemo applies the demo company while the manager starts, and returns when all of it is in force.
+func demoObjects() ([]*unstructured.Unstructured, error) {
+	return manifests.Read(examples.Demo, "demo/*.yaml")
+}
+
+// loadDemo applies the homes, and then all else at once: an admin may apply a tree in any order.
 func (s *Sandbox) loadDemo(ctx context.Context) error {
-	s.options.Progress("loading the demo company")
-	objects, err := manifests.Read(examples.Demo, "demo/*.yaml")
+	objects, err := demoObjects()
+	if err != nil {
+		return err
+	}
+	var applying errgroup.Group
+	for _, object := range objects {
+		apply := func() error {
+			return s.whenWebhookAnswers(ctx, func() error { return manifests.Apply(ctx, s.Hub().Client, []*unstructured.Unstructured{object}) })
+		}
+		if object.GetKind() != "Namespace" {
+			applying.Go(apply)
+		} else if err := apply(); err != nil {
+			return errors.Join(err, applying.Wait())
+		}
+	}
+	return applying.Wait()
+}
+
+// awaitDemo returns when all of the demo company is in force, and its apps run.
+func (s *Sandbox) awaitDemo(ctx context.Context) error {
+	objects, err := demoObjects()
 	if err != nil {
 		return err
 	}
 	hub := s.Hub()
-	if err := s.whenWebhookAnswers(ctx, func() error { return manifests.Apply(ctx, hub.Client, objects) }); err != nil {
-		return err
-	}
-	s.folder.DemoLoaded = true
-	if err := s.folder.save(); err != nil || s.Manager == nil {
-		return err
-	}
-	if err := s.awaitManager(ctx); err != nil {
-		return err
-	}
 	for _, object := range objects {
 		typed, _ := scheme.Scheme.New(object.GroupVersionKind())
 		reporter, ok := typed.(v1alpha1.Reporter)

@@ -3,6 +3,7 @@ package sandbox
 import (
 	"context"
 
+	"golang.org/x/sync/errgroup"
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -19,17 +20,21 @@ func (s *Sandbox) loadDemoApps(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	var applying errgroup.Group
 	applied := map[*Cluster][]client.ObjectKey{}
 	for _, cluster := range s.Clusters {
 		for _, claim := range claims {
 			if err := cluster.Client.Get(ctx, client.ObjectKey{Name: claim.GetNamespace()}, &corev1.Namespace{}); apierrors.IsNotFound(err) {
 				continue
 			}
-			if err := manifests.Apply(ctx, cluster.Client, []*unstructured.Unstructured{claim.DeepCopy()}); err != nil {
-				return err
-			}
+			applying.Go(func() error {
+				return manifests.Apply(ctx, cluster.Client, []*unstructured.Unstructured{claim.DeepCopy()})
+			})
 			applied[cluster] = append(applied[cluster], client.ObjectKeyFromObject(claim))
 		}
+	}
+	if err := applying.Wait(); err != nil {
+		return err
 	}
 	for cluster, keys := range applied {
 		for _, key := range keys {

@@ -19,17 +19,24 @@ func (c *Cluster) RoutingDomain() string { return "apps." + c.Name + ".localhost
 func (s *Sandbox) ServeRoutes(ctx context.Context, clusters ...*Cluster) error {
 	var group errgroup.Group
 	for _, c := range clusters {
-		group.Go(func() error {
-			if err := gatewayapi.Install(ctx, c.Client); err != nil {
-				return fmt.Errorf("installing Gateway API in %s: %w", c.Name, err)
-			}
-			return s.whenWebhookAnswers(ctx, func() error { return s.setRoutingDomain(ctx, c) })
-		})
+		group.Go(func() error { return c.installGatewayAPI(ctx) })
+		group.Go(func() error { return s.setRoutingDomain(ctx, c) })
 	}
 	return group.Wait()
 }
 
+func (c *Cluster) installGatewayAPI(ctx context.Context) error {
+	if err := gatewayapi.Install(ctx, c.Client); err != nil {
+		return fmt.Errorf("installing Gateway API in %s: %w", c.Name, err)
+	}
+	return nil
+}
+
 func (s *Sandbox) setRoutingDomain(ctx context.Context, c *Cluster) error {
+	return s.whenWebhookAnswers(ctx, func() error { return s.patchRoutingDomain(ctx, c) })
+}
+
+func (s *Sandbox) patchRoutingDomain(ctx context.Context, c *Cluster) error {
 	// The hub has no Cluster until a manager has run.
 	cluster := &v1alpha1.Cluster{ObjectMeta: metav1.ObjectMeta{Name: c.Name}}
 	if c == s.Hub() {

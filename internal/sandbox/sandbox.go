@@ -114,16 +114,47 @@ func (s *Sandbox) start(ctx context.Context) (err error) {
 			return err
 		}
 	}
-	if err := s.join(ctx); err != nil {
+	newDemo := s.options.Demo && !s.folder.DemoLoaded
+	if err := s.populate(ctx, newDemo); err != nil {
 		return err
 	}
-	if err := s.routeNewClusters(ctx); err != nil {
+	if err := s.awaitManager(ctx); err != nil || !newDemo || s.Manager == nil {
 		return err
 	}
-	if s.options.Demo && !s.folder.DemoLoaded {
-		return s.loadDemo(ctx)
+	return s.awaitDemo(ctx)
+}
+
+// populate does its steps side by side, because an API server holds each creation of a new kind for two seconds.
+func (s *Sandbox) populate(ctx context.Context, demo bool) error {
+	var steps errgroup.Group
+	for i, c := range s.Clusters {
+		isNew, isRouted := i > 0 && !slices.Contains(s.folder.Joined, c.Name), slices.Contains(s.folder.Routed, c.Name)
+		if isNew {
+			s.options.Progress("joining " + c.Name)
+			s.folder.Joined = append(s.folder.Joined, c.Name)
+		}
+		// Only once, so that a restart keeps the user's own settings and CRDs.
+		route := s.options.Routes && !isRouted
+		if route {
+			s.folder.Routed = append(s.folder.Routed, c.Name)
+			steps.Go(func() error { return c.installGatewayAPI(ctx) })
+		}
+		steps.Go(func() error {
+			if err := s.join(ctx, i, isNew); err != nil || !route {
+				return err
+			}
+			return s.setRoutingDomain(ctx, c)
+		})
 	}
-	return s.awaitManager(ctx)
+	if demo {
+		s.options.Progress("loading the demo company")
+		s.folder.DemoLoaded = true
+		steps.Go(func() error { return s.loadDemo(ctx) })
+	}
+	if err := steps.Wait(); err != nil {
+		return err
+	}
+	return s.folder.save()
 }
 
 func (s *Sandbox) install(ctx context.Context) error {
@@ -154,36 +185,19 @@ func isServed(c client.Client, crd *unstructured.Unstructured) bool {
 	return err == nil
 }
 
-// join brings in new members, and renews the address of those that are still in the fleet.
-func (s *Sandbox) join(ctx context.Context) error {
-	for i, member := range s.Clusters[1:] {
-		joining := cluster.Joining{Name: member.Name, Admin: member.Config}
-		if !slices.Contains(s.folder.Joined, member.Name) {
-			s.options.Progress("joining " + member.Name)
-			joining.Labels = map[string]string{"env": []string{"prod", "dev"}[i%2]}
-			s.folder.Joined = append(s.folder.Joined, member.Name)
-		} else if stored := s.stored(ctx, member.Name); stored == nil || stored.DeletionTimestamp != nil || stored.Status.Server == member.server() {
-			continue
-		}
-		if err := s.whenWebhookAnswers(ctx, func() error { return cluster.Join(ctx, s.Hub().Client, joining) }); err != nil {
-			return fmt.Errorf("joining %s: %w", member.Name, err)
-		}
+// join brings in a new member, or renews the address of one that is still in the fleet.
+func (s *Sandbox) join(ctx context.Context, index int, isNew bool) error {
+	member := s.Clusters[index]
+	joining := cluster.Joining{Name: member.Name, Admin: member.Config}
+	if isNew {
+		joining.Labels = map[string]string{"env": []string{"dev", "prod"}[index%2]}
+	} else if stored := s.stored(ctx, member.Name); member == s.Hub() || stored == nil || stored.DeletionTimestamp != nil || stored.Status.Server == member.server() {
+		return nil
 	}
-	return s.folder.save()
-}
-
-// routeNewClusters leaves the others alone, so that a restart keeps the user's own settings and CRDs.
-func (s *Sandbox) routeNewClusters(ctx context.Context) error {
-	fresh := slices.DeleteFunc(slices.Clone(s.Clusters), func(c *Cluster) bool {
-		return !s.options.Routes || slices.Contains(s.folder.Routed, c.Name)
-	})
-	if err := s.ServeRoutes(ctx, fresh...); err != nil {
-		return err
+	if err := s.whenWebhookAnswers(ctx, func() error { return cluster.Join(ctx, s.Hub().Client, joining) }); err != nil {
+		return fmt.Errorf("joining %s: %w", member.Name, err)
 	}
-	for _, c := range fresh {
-		s.folder.Routed = append(s.folder.Routed, c.Name)
-	}
-	return s.folder.save()
+	return nil
 }
 
 // whenWebhookAnswers tries again while a manager that has registered its webhook before is still starting.
