@@ -169,12 +169,12 @@ func rightsOf(t *tree.Tree) map[string]bool {
 func TestNoGrantThatPassesGivesItsAuthorMore(t *testing.T) {
 	random := rand.New(rand.NewPCG(1, 0))
 	draw := func() *v1alpha1.Grant {
-		text := ""
+		var terms []string
 		for _, choices := range []string{"owner|admin|edit|view|secrets|both|provisioner", "||env=dev|env=prod", "||ns=a|ns=a,b", "||hours=1|hours=3", "|at=root"} {
 			options := strings.Split(choices, "|")
-			text += " " + options[random.IntN(len(options))]
+			terms = append(terms, options[random.IntN(len(options))])
 		}
-		return grant(text)
+		return grant(strings.Join(terms, " "))
 	}
 	passed := 0
 	for range 3000 {

@@ -28,11 +28,11 @@ func draw(pairs string) *Tree {
 }
 
 func chain(length int) string {
-	pairs := "t1"
+	pairs := []string{"t1"}
 	for i := 2; i <= length; i++ {
-		pairs += fmt.Sprintf(" t%d<t%d", i, i-1)
+		pairs = append(pairs, fmt.Sprintf("t%d<t%d", i, i-1))
 	}
-	return pairs
+	return strings.Join(pairs, " ")
 }
 
 func TestTrace(t *testing.T) {

@@ -52,10 +52,10 @@ func (s *Server) Configuration() *admissionv1.ValidatingWebhookConfiguration {
 // FromHub says how the hub's API server calls the named handler.
 func (s *Server) FromHub(name string) admissionv1.WebhookClientConfig {
 	if s.service == "" {
-		return admissionv1.WebhookClientConfig{URL: ptr.To(s.URL(name)), CABundle: s.CertificateAuthority()}
+		return admissionv1.WebhookClientConfig{URL: new(s.URL(name)), CABundle: s.CertificateAuthority()}
 	}
 	return admissionv1.WebhookClientConfig{
-		Service:  &admissionv1.ServiceReference{Namespace: v1alpha1.SystemNamespace, Name: s.service, Path: ptr.To(s.path(name)), Port: ptr.To[int32](443)},
+		Service:  &admissionv1.ServiceReference{Namespace: v1alpha1.SystemNamespace, Name: s.service, Path: new(s.path(name)), Port: ptr.To[int32](443)},
 		CABundle: s.CertificateAuthority(),
 	}
 }

@@ -107,7 +107,9 @@ func TestQuickstart(t *testing.T) {
 	term.run(2, "banyan-sandbox", "another sandbox is running")
 
 	term.run(0, "kubectl --context payments-lead@east create namespace refunds")
-	h.Eventually(t, func() error { return term.try(0, "kubectl --context payments-dev@east -n refunds create deployment api --image=nginx") })
+	h.Eventually(t, func() error {
+		return term.try(0, "kubectl --context payments-dev@east -n refunds create deployment api --image=nginx")
+	})
 	term.run(0, "kubectl --context payments-dev@east -n refunds wait deployment/api --for=condition=Available --timeout=90s")
 	term.run(1, "kubectl --context analyst@east -n refunds get pods", "Forbidden")
 	h.Eventually(t, func() error { return term.try(0, "kubectl banyan --context payments-lead@hub namespaces", "refunds") })
