@@ -11,7 +11,7 @@ import (
 )
 
 const (
-	// calmAfter is how long after a charge the quota controller is taken to have seen the object.
+	// calmAfter is how long after a charge the quota controller has usually seen the object. A witness makes sure.
 	calmAfter = time.Second
 	// followAfter is the same for making a loan last, which nobody waits for.
 	followAfter = 3 * time.Second

@@ -2,6 +2,7 @@ package budget
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"time"
 
@@ -151,9 +152,10 @@ func (s *site) write(namespace string, a *account, how change, hard amounts) {
 		// A loan is about to be used.
 		a.charged = now
 	}
+	justCharged := now.Sub(a.charged) < witnessFor
 	go func() {
 		s.slots <- struct{}{}
-		result, err := s.change(namespace, from, how, hard)
+		result, err := s.change(namespace, from, how, hard, justCharged)
 		<-s.slots
 
 		s.keeper.mu.Lock()
@@ -166,7 +168,9 @@ func (s *site) write(namespace string, a *account, how change, hard amounts) {
 		} else if a.quota == from {
 			a.gone = true
 		}
-		if err != nil && !apierrors.IsConflict(err) && !apierrors.IsAlreadyExists(err) && s.ctx.Err() == nil {
+		if errors.Is(err, errLagging) {
+			a.rewriteAt = now.Add(calmAfter)
+		} else if err != nil && !apierrors.IsConflict(err) && !apierrors.IsAlreadyExists(err) && s.ctx.Err() == nil {
 			a.failure, a.retryAt = fmt.Errorf("writing ResourceQuota %s: %w", QuotaName, err), now.Add(retryAfter)
 			if how == rewrite {
 				a.rewriteAt = now.Add(refreezeAfter)
@@ -180,9 +184,15 @@ func (s *site) write(namespace string, a *account, how change, hard amounts) {
 }
 
 // change makes the writes that a change takes, and returns as writeForCertain does.
-func (s *site) change(namespace string, from *quota, how change, hard amounts) (*quota, error) {
+func (s *site) change(namespace string, from *quota, how change, hard amounts, justCharged bool) (*quota, error) {
 	if how != rewrite {
 		return s.writeForCertain(namespace, from, how, hard)
+	}
+	if justCharged {
+		// The freeze is conditional on this version, so no charge comes in between.
+		if err := s.witness(namespace, from); err != nil {
+			return from, err
+		}
 	}
 	nothing := amounts{recounting: 0}
 	for name := range hard {
