@@ -21,13 +21,44 @@ rules:
   - apiGroups: [banyan.dev]
     resources: [namespaceindexes]
     verbs: [get, list, watch, create, update, delete]
-  # Cluster API and vCluster write kubeconfig Secrets in namespaces of their own.
-  - apiGroups: [""]
-    resources: [secrets]
-    verbs: [get, list, watch]
   - apiGroups: [authorization.k8s.io]
     resources: [subjectaccessreviews]
     verbs: [create]
+
+  # Budgets
+  - apiGroups: [banyan.dev]
+    resources: [escrows]
+    verbs: [get, list, watch, create, update, delete]
+
+  # Guardrails
+  - apiGroups: [banyan.dev]
+    resources: [guardrails]
+    verbs: [get, list, watch]
+  - apiGroups: [banyan.dev]
+    resources: [guardrails/status]
+    verbs: [patch]
+
+  # SecurityContextConstraints
+  # The manager stores the built-in ones, and never changes or deletes any.
+  - apiGroups: [security.openshift.io]
+    resources: [securitycontextconstraints]
+    verbs: [list, watch, create]
+
+  # Isolation
+  - apiGroups: [banyan.dev]
+    resources: [namespacenetworks]
+    verbs: [get, list, watch]
+  - apiGroups: [banyan.dev]
+    resources: [namespacenetworks/status]
+    verbs: [patch]
+
+  # AppClaims and shared objects
+  - apiGroups: [banyan.dev]
+    resources: [apptiers, sharedkinds]
+    verbs: [get, list, watch]
+  - apiGroups: [banyan.dev]
+    resources: [sharedkinds/status]
+    verbs: [patch]
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRoleBinding
@@ -55,10 +86,6 @@ rules:
   - apiGroups: [""]
     resources: [pods]
     verbs: [list, patch]
-  # The webhook's authority.
-  - apiGroups: [""]
-    resources: [secrets]
-    verbs: [create, update]
   - apiGroups: [""]
     resources: [events]
     verbs: [create, patch]

@@ -22,9 +22,9 @@ func Hub() ([]*unstructured.Unstructured, error) {
 	return Read(files, "crds/*.yaml", "*.yaml")
 }
 
-// Identity returns the manager's namespace, ServiceAccount and rights in any cluster: the files numbered 10 to 19.
+// Identity returns the manager's namespace, ServiceAccount and rights in any cluster.
 func Identity() ([]*unstructured.Unstructured, error) {
-	return Read(files, "1*.yaml")
+	return Read(files, "10-identity.yaml")
 }
 
 // Apply writes objects in order, by server-side apply.

@@ -84,6 +84,8 @@ spec:
                     targetPort:
                       description: TargetPort is the name of a Service's port, or the number on which its pods listen.
                       x-kubernetes-int-or-string: true
+                      x-kubernetes-validations:
+                        - {rule: "type(self) == string || (self >= 0 && self <= 65535)", message: targetPort is a name or a number up to 65535}
                 wildcardPolicy:
                   description: WildcardPolicy Subdomain replaces the host's first label with a wildcard.
                   type: string

@@ -95,6 +95,7 @@ func TestContradictionsAreRefusedAtTheDoor(t *testing.T) {
 		"not both":                 {TLS: &routev1.TLSConfig{Certificate: "c", ExternalCertificate: &routev1.LocalObjectReference{Name: "s"}}},
 		"cannot be set or deleted": {HTTPHeaders: header("Set-Cookie", "a=b")},
 		"set.value":                {HTTPHeaders: header("X-A", "a\r\nX-B: b")},
+		"up to 65535":              {Port: &routev1.RoutePort{TargetPort: intstr.FromInt32(65536)}},
 		"256":                      {AlternateBackends: []routev1.RouteTargetReference{{Name: "web", Weight: new(int32(257))}}},
 	} {
 		route := h.Route(shop.namespace, "", "", "web")
