@@ -3,6 +3,7 @@ package harness
 
 import (
 	"context"
+	"flag"
 	"fmt"
 	"io"
 	"os"
@@ -33,6 +34,8 @@ func Main(m *testing.M, members int) {
 	sandbox.ServeManager()
 	manager.LogTo(io.Discard, 0)
 	shared.members = members
+	// These tests mostly wait, so more of them can run at once than there are cores. A -parallel flag still wins.
+	_ = flag.Set("test.parallel", "6")
 	code := m.Run()
 	if shared.fleet != nil {
 		shared.fleet.Stop()
