@@ -12,7 +12,7 @@ import (
 	"banyan.dev/banyan/internal/manifest"
 )
 
-func TestCompactIsExactOnPublishedRoles(t *testing.T) {
+func TestCompactIsExactOnSampleRoles(t *testing.T) {
 	if os.Getenv("BANYAN_SAMPLES") == "" {
 		t.Fatal("BANYAN_SAMPLES must name the folder of samples")
 	}
