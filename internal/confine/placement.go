@@ -28,9 +28,11 @@ func ownTolerations(spec, before string) string {
 	return fmt.Sprintf(`%s.?tolerations.orValue([]).filter(t, !t.?key.orValue("").startsWith(%q) && !(t in %s.?tolerations.orValue([])))`, spec, conditionTaints, before)
 }
 
-func placePods() []client.Object {
-	return place("banyan-place-pods", "object.spec", "/spec",
-		in(labelled(placedLabel, policy.Enforced), policy.Namespaced("", []string{"pods"}, policy.Create)))
+// Placement returns the patch that places a new pod, if its namespace has a pool, and the variables that the patch reads.
+// It has no policy of its own: the one that gives a pod its SCC applies it.
+func Placement() (variables []admissionv1.Variable, patch string) {
+	variables, patch = place("object.spec", "/spec")
+	return variables, fmt.Sprintf(`(%q in namespaceObject.metadata.labels ? %s : [])`, placedLabel, patch)
 }
 
 // placeDaemonSets keeps a DaemonSet from making a pod for each node outside the pool, where it would never start,
@@ -38,27 +40,21 @@ func placePods() []client.Object {
 func placeDaemonSets() []client.Object {
 	match := in(labelled(placedLabel, policy.Enforced), policy.Namespaced("apps", []string{"daemonsets"}, policy.Create, policy.Update))
 	match.Conditions = []admissionv1.MatchCondition{{Name: "new-template", Expression: isNew + ` || object.spec.template != oldObject.spec.template`}}
-	return place("banyan-place-daemonsets", "object.spec.template.spec", "/spec/template/spec", match)
+	variables, patch := place("object.spec.template.spec", "/spec/template/spec")
+	return policy.Mutating{Name: "banyan-place-daemonsets", Match: match, Variables: variables, Patches: []string{patch}}.Bound()
 }
 
 // place adds the tenant's selector and tolerations to a pod's spec, given CEL and a JSON pointer for that.
 // A label that the spec gives another value is left for podPolicy to refuse.
-func place(name, spec, pointer string, match policy.Match) []client.Object {
-	return policy.Mutating{
-		Name:  name,
-		Match: match,
-		Variables: []admissionv1.Variable{
-			written,
-			{Name: "spec", Expression: spec},
-			{Name: "labels", Expression: nodeSelector.values() + `.map(pair, pair.split("=")).filter(p, !variables.spec.?nodeSelector[?p[0]].hasValue())`},
-			{Name: "tolerations", Expression: tolerations.values() + `.filter(given, !variables.spec.?tolerations.orValue([]).exists(t, given.startsWith(t.?key.orValue("")) && given == ` + tolerationText + `))`},
-		},
-		Patches: []string{fmt.Sprintf(`(has(variables.spec.nodeSelector) ? [] : [JSONPatch{op: "add", path: "%[1]s/nodeSelector", value: {}}])
-+ variables.labels.map(p, JSONPatch{op: "add", path: "%[1]s/nodeSelector/" + jsonpatch.escapeKey(p[0]), value: p[1]})
-+ (has(variables.spec.tolerations) ? [] : [JSONPatch{op: "add", path: "%[1]s/tolerations", value: []}])
-+ variables.tolerations.map(given, given.split(":")).map(parts, [parts[0].split("=")].map(taint, JSONPatch{op: "add", path: "%[1]s/tolerations/-", value: {
-  "key": taint[0], "operator": size(taint) == 1 ? "Exists" : "Equal", "value": taint[?1].orValue(""), "effect": parts[1]}})[0])`, pointer)},
-	}.Bound()
+func place(spec, pointer string) (variables []admissionv1.Variable, patch string) {
+	return []admissionv1.Variable{written}, fmt.Sprintf(`(has(%[1]s.nodeSelector) ? [] : [JSONPatch{op: "add", path: "%[2]s/nodeSelector", value: {}}])
++ %[3]s.map(pair, pair.split("=")).map(p, !%[1]s.?nodeSelector[?p[0]].hasValue(),
+  JSONPatch{op: "add", path: "%[2]s/nodeSelector/" + jsonpatch.escapeKey(p[0]), value: p[1]})
++ (has(%[1]s.tolerations) ? [] : [JSONPatch{op: "add", path: "%[2]s/tolerations", value: []}])
++ %[4]s.map(given, !%[1]s.?tolerations.orValue([]).exists(t, given.startsWith(t.?key.orValue("")) && given == %[5]s), given.split(":"))
+.map(parts, [parts[0].split("=")].map(taint, JSONPatch{op: "add", path: "%[2]s/tolerations/-", value: {
+  "key": taint[0], "operator": size(taint) == 1 ? "Exists" : "Equal", "value": taint[?1].orValue(""), "effect": parts[1]}})[0])`,
+		spec, pointer, nodeSelector.values(), tolerations.values(), tolerationText)
 }
 
 // reservedPolicy keeps tenants that have no spec.nodes off the pools of those that have. A cluster with no pool lacks it.

@@ -64,8 +64,9 @@ func podVariables(spec, before string) []admissionv1.Variable {
 		{Name: "images", Expression: registries.unset() + ` ? [] : variables.newImages.map(image, ` + fullImageName + `)
 .filter(image, image.contains("/../") || !variables.registries.exists(entry, ` + inRegistry + `))`},
 		{Name: "isPlaced", Expression: fmt.Sprintf(`%q in namespaceObject.metadata.labels`, placedLabel)},
-		{Name: "tolerations", Expression: `!variables.isPlaced ? [] : ` + ownTolerations("variables.spec", "variables.before") + `.map(t,
-  ![` + taintOf + `, string(t.?key.orValue(""))].exists(taint, [taint + ":", taint + ":" + t.?effect.orValue("")].exists(given, given in ` + tolerations.values() + `)),
+		{Name: "given", Expression: tolerations.values()},
+		{Name: "tolerations", Expression: `!variables.isPlaced ? [] : ` + ownTolerations("variables.spec", "variables.before") + `.map(t, !(` + tolerationText + ` in variables.given)
+  && ![` + taintOf + `, string(t.?key.orValue(""))].exists(taint, [taint + ":", taint + ":" + t.?effect.orValue("")].exists(given, given in variables.given)),
   ` + tolerationText + `)`},
 	}
 }
@@ -73,7 +74,7 @@ func podVariables(spec, before string) []admissionv1.Variable {
 func podValidations() []admissionv1.Validation {
 	class := func(r rule, field string) admissionv1.Validation {
 		return policy.Require(
-			fmt.Sprintf(`%s || !variables.isNew || !has(variables.spec.%s) || variables.spec.%[2]s in %s`, r.unset(), field, r.values()),
+			fmt.Sprintf(`!has(variables.spec.%s) || %s || !variables.isNew || variables.spec.%[1]s in %[3]s`, field, r.unset(), r.values()),
 			// An API server works out every message, also for a pod that passes.
 			fmt.Sprintf(`!has(variables.spec.%s) ? "" : %s`, field, r.refusal(fmt.Sprintf(`"%s " + variables.spec.%[1]s`, field))))
 	}

@@ -29,7 +29,7 @@ var written = admissionv1.Variable{Name: "rules", Expression: `namespaceObject.m
 func Policies(t *tree.Tree, cluster *v1alpha1.Cluster) []client.Object {
 	reserved := reservedKeys(t, cluster)
 	return slices.Concat(
-		placePods(), placeDaemonSets(), podPolicy(), workloadPolicy(), reservedPolicy(reserved), bindingPolicy(reserved),
+		placeDaemonSets(), podPolicy(), workloadPolicy(), reservedPolicy(reserved), bindingPolicy(reserved),
 		classPolicy("banyan-storage-classes", policy.Namespaced("", []string{"persistentvolumeclaims"}, policy.Create, policy.Update),
 			storageClasses, "storageClassName", corev1.BetaStorageClassAnnotation),
 		classPolicy("banyan-ingress-classes", policy.Namespaced("networking.k8s.io", []string{"ingresses"}, policy.Create, policy.Update),

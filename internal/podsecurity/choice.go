@@ -10,6 +10,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"banyan.dev/banyan/api/v1alpha1"
+	"banyan.dev/banyan/internal/confine"
 	"banyan.dev/banyan/internal/policy"
 )
 
@@ -26,8 +27,10 @@ const (
 
 // choice is the policy that finds the first SCC that fits a pod and may be used, records it, and gives the pod its
 // defaults. It refuses nothing. Each mutation has a budget of its own, so each is one round of maxAsked SCCs.
+// The first also places the pod, because an API server encodes and decodes the whole pod for each mutation.
 func choice(sccs []*SCC, cluster string) policy.Mutating {
-	variables := slices.Concat(tableVariables(sccs), podVariables("object"), subjectVariables(sccs, cluster, true), plainVariables, []admissionv1.Variable{
+	placing, placement := confine.Placement()
+	variables := slices.Concat(tableVariables(sccs), podVariables("object"), subjectVariables(sccs, cluster, true), plainVariables, placing, []admissionv1.Variable{
 		containerPaths(`"/spec/%[1]s/" + string(i) + "/securityContext"`),
 		{Name: "settled", Expression: fmt.Sprintf("%s ? [] : (%s).map(c, c.name)", creating, containersOf("oldObject.spec"))},
 	})
@@ -55,16 +58,19 @@ func choice(sccs []*SCC, cluster string) policy.Mutating {
 		}
 	}
 
+	// A closed namespace may have no ranges yet, and another policy refuses its pods.
+	open := fmt.Sprintf("namespaceObject.metadata.labels[?%q].orValue('') == %q", v1alpha1.StateLabel, v1alpha1.StateOpen)
 	var patches []string
 	for i, round := range rounds {
-		chosen, otherwise := fmt.Sprint("chosen", i), unchanged
+		chosen := fmt.Sprint("chosen", i)
 		variables = append(variables, admissionv1.Variable{Name: chosen, Expression: strings.Join(round, "\n") + "[]"})
+		choose := fmt.Sprintf("size(variables.%s) > 0 ? %s : ", chosen, applyChoice("variables."+chosen))
 		if i == 0 {
-			otherwise = forget
+			patches = append(patches, fmt.Sprintf("(%s ? %s : []) +\n(%s ? (%s) : [])", creating, placement, open, plainChoice(sccs, choose+forget)))
+		} else {
+			patches = append(patches, fmt.Sprintf("%s && %s && %s%s", unstamped, open, choose, unchanged))
 		}
-		patches = append(patches, fmt.Sprintf("%s && size(variables.%s) > 0 ? %s : %s", unstamped, chosen, applyChoice("variables."+chosen), otherwise))
 	}
-	patches[0] = plainChoice(sccs, patches[0])
 	return policy.Mutating{
 		Name: "banyan-scc",
 		Match: policy.Match{
@@ -72,7 +78,7 @@ func choice(sccs []*SCC, cluster string) policy.Mutating {
 				policy.Namespaced("", []string{"pods"}, policy.Create),
 				policy.Namespaced("", []string{"pods/ephemeralcontainers"}, policy.Update),
 			},
-			Namespaces: []metav1.LabelSelectorRequirement{policy.InTree, policy.Enforced, policy.Is(v1alpha1.StateLabel, v1alpha1.StateOpen)},
+			Namespaces: []metav1.LabelSelectorRequirement{policy.InTree, policy.Enforced},
 			Conditions: []admissionv1.MatchCondition{{Name: "has-no-defaults-yet", Expression: unstamped}},
 		},
 		Variables: variables,
@@ -82,8 +88,8 @@ func choice(sccs []*SCC, cluster string) policy.Mutating {
 }
 
 // forget is a patch that takes from a new pod the SCC that it claims, or that no longer fits it.
-var forget = fmt.Sprintf(`(%s && %[2]q in variables.annotations ? [JSONPatch{op: "remove", path: "/metadata/annotations/" + jsonpatch.escapeKey(%[2]q)}] : %s)`,
-	creating, securityv1.ValidatedSCCAnnotation, unchanged)
+var forget = fmt.Sprintf(`(%s && %[2]q in variables.annotations ? [JSONPatch{op: "remove", path: "/metadata/annotations/" + jsonpatch.escapeKey(%[2]q)}] : [])`,
+	creating, securityv1.ValidatedSCCAnnotation)
 
 // applyChoice is the patch for a pair of an SCC and who may use it. Of a running pod, it changes only new containers.
 func applyChoice(chosen string) string {
