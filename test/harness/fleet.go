@@ -10,6 +10,7 @@ import (
 	"os/exec"
 	"strings"
 	"sync"
+	"syscall"
 	"testing"
 
 	"banyan.dev/banyan/internal/manager"
@@ -84,6 +85,16 @@ func isTest(tb testing.TB) bool {
 
 // Servers returns the program that serves etcd and Kubernetes, out of the go command's cache.
 var Servers = sync.OnceValues(func() (string, error) {
+	// The test packages take turns, by a lock on the folder that holds them all. Otherwise one would start
+	// the program while another is still writing it.
+	lock, err := os.Open("..")
+	if err != nil {
+		return "", err
+	}
+	defer lock.Close()
+	if err := syscall.Flock(int(lock.Fd()), syscall.LOCK_EX); err != nil {
+		return "", err
+	}
 	command := exec.CommandContext(context.Background(), "go", "tool", "-n", "servers")
 	command.Stderr = os.Stderr
 	path, err := command.Output()
