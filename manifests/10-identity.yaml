@@ -21,7 +21,7 @@ rules:
     verbs: [administer]
   - apiGroups: [""]
     resources: [namespaces]
-    verbs: [get, list, watch, create, patch, delete]
+    verbs: [get, list, watch, create, update, delete]
   # A Grant may name any role, so the manager binds and copies roles that it does not hold.
   - apiGroups: [rbac.authorization.k8s.io]
     resources: [roles, clusterroles]

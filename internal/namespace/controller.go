@@ -136,14 +136,12 @@ func mark(ctx context.Context, member *fleet.Member, want *desired.Namespace) er
 	if maps.Equal(existing.Labels, want.Labels) && maps.Equal(existing.Annotations, want.Annotations) {
 		return nil
 	}
-	with := func(labels, annotations map[string]string) *corev1.Namespace {
-		return &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{
-			Name: want.Name, ResourceVersion: existing.ResourceVersion, Labels: labels, Annotations: annotations,
-		}}
-	}
-	namespace := with(want.Labels, want.Annotations)
-	patch := client.MergeFromWithOptions(with(existing.Labels, existing.Annotations), client.MergeFromWithOptimisticLock{})
-	if err := member.Client.Patch(ctx, namespace, patch); err != nil {
+	// An update costs the API server less than a patch, and leaves a namespace's spec and status as they are.
+	namespace := (&corev1.Namespace{ObjectMeta: metav1.ObjectMeta{
+		Name: want.Name, ResourceVersion: existing.ResourceVersion, Labels: want.Labels, Annotations: want.Annotations,
+		GenerateName: existing.GenerateName, Finalizers: existing.Finalizers, OwnerReferences: existing.OwnerReferences,
+	}}).DeepCopy()
+	if err := member.Client.Update(ctx, namespace); err != nil {
 		return fmt.Errorf("labelling it: %w", err)
 	}
 	member.Namespaces.Wrote(namespace)

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	admissionv1 "k8s.io/api/admissionregistration/v1"
+	corev1 "k8s.io/api/core/v1"
 	rbacv1 "k8s.io/api/rbac/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -40,13 +41,20 @@ func namespaceGuard() []client.Object {
 		return fmt.Sprintf(`%[1]s.filter(key, !(key in %[2]s) || %[1]s[key] != %[2]s[key]) + %[2]s.filter(key, !(key in %[1]s))`,
 			"variables."+now, "variables."+before)
 	}
+	reserved := fmt.Sprintf(`"^(default$|%s)"`, strings.Join(space.ReservedPrefixes, "|"))
+	// An API server works out every rule and message. Most new namespaces bring only their tenant, and are spared that.
+	plain := fmt.Sprintf(`request.operation == "CREATE" && !has(object.metadata.annotations) && !has(object.metadata.ownerReferences)
+&& object.metadata.?labels[?%[1]q].orValue("") != "" && object.metadata.labels.all(key, key in [%[1]q, %[2]q])
+&& !object.metadata.name.matches(%[3]s) && %[4]s`,
+		v1alpha1.TenantLabel, corev1.LabelMetadataName, reserved,
+		access.MayClaim(fmt.Sprintf("object.metadata.labels[%q]", v1alpha1.TenantLabel), "object.metadata.name"))
 	return policy.Validating{
 		Name: "banyan-namespaces",
 		Match: policy.Match{
 			Rules: []admissionv1.NamedRuleWithOperations{
 				policy.ClusterScoped("", []string{"namespaces", "namespaces/status", "namespaces/finalize"}, policy.Create, policy.Update),
 			},
-			Conditions: []admissionv1.MatchCondition{policy.NotAdmin},
+			Conditions: []admissionv1.MatchCondition{{Name: "in-doubt", Expression: "!(" + plain + ") && !" + policy.IsAdmin}},
 		},
 		Variables: []admissionv1.Variable{
 			{Name: "name", Expression: `object.metadata.name`},
@@ -64,8 +72,8 @@ func namespaceGuard() []client.Object {
 		},
 		Validations: []admissionv1.Validation{
 			policy.Require(
-				fmt.Sprintf(`!variables.isNew || !(variables.inTree ? variables.name.matches("^(default$|%s)") : variables.name.startsWith(%q))`,
-					strings.Join(space.ReservedPrefixes, "|"), v1alpha1.HomePrefix),
+				fmt.Sprintf(`!variables.isNew || !(variables.inTree ? variables.name.matches(%s) : variables.name.startsWith(%q))`,
+					reserved, v1alpha1.HomePrefix),
 				fmt.Sprintf(`"the name " + variables.name + " is reserved, as are default and all that begin with %s"`, strings.Join(space.ReservedPrefixes, ", "))),
 			policy.Require(
 				`!variables.isNew || variables.inTree || !`+access.IsCreator,

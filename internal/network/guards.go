@@ -26,6 +26,7 @@ func ownIngressPolicies(namespaces ...metav1.LabelSelectorRequirement) policy.Ma
 	return policy.Match{
 		Rules:      []admissionv1.NamedRuleWithOperations{policy.Namespaced(networkingv1.GroupName, []string{"networkpolicies"}, policy.Create, policy.Update)},
 		Namespaces: append(namespaces, policy.InTree, policy.Lacks(v1alpha1.GlobalLabel)),
+		Objects:    []metav1.LabelSelectorRequirement{policy.Lacks(v1alpha1.GeneratedLabel)},
 		Conditions: []admissionv1.MatchCondition{policy.NotManager, policy.SpecChanged, {Name: "bounds-ingress", Expression: `"Ingress" in object.spec.policyTypes`}},
 	}
 }

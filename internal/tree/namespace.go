@@ -18,6 +18,10 @@ type Namespace struct {
 	Annotations     map[string]string
 	Created         time.Time
 	Terminating     bool
+	// The rest is kept only so that an update carries it.
+	GenerateName    string
+	Finalizers      []string
+	OwnerReferences []metav1.OwnerReference
 }
 
 // NamespaceOf trims a namespace's metadata.
@@ -30,6 +34,9 @@ func NamespaceOf(object metav1.Object) *Namespace {
 		Annotations:     object.GetAnnotations(),
 		Created:         object.GetCreationTimestamp().Time,
 		Terminating:     object.GetDeletionTimestamp() != nil,
+		GenerateName:    object.GetGenerateName(),
+		Finalizers:      object.GetFinalizers(),
+		OwnerReferences: object.GetOwnerReferences(),
 	}
 }
 

@@ -181,6 +181,7 @@ func TestSquatterOnABindingsNameIsRefusedOrReplaced(t *testing.T) {
 func TestAdminAdoptsMovesAndReleasesANamespace(t *testing.T) {
 	c := parallelCompany(t)
 	namespace := h.Namespace(nil, "legacy")
+	namespace.Finalizers = []string{"example.com/backup"}
 	pod := h.Pod(namespace.Name)
 	h.Create(t, c.East.Client, namespace)
 	h.Eventually(t, func() error { return c.East.Client.Create(t.Context(), pod) })
@@ -203,6 +204,9 @@ func TestAdminAdoptsMovesAndReleasesANamespace(t *testing.T) {
 		return fmt.Errorf("the labels are still %v", namespace.Labels)
 	})
 	h.Must(t, h.Read(t.Context(), c.East.Client, pod))
+	if len(namespace.Finalizers) != 1 || len(namespace.Spec.Finalizers) != 1 {
+		t.Errorf("the finalizers are now %v and %v", namespace.Finalizers, namespace.Spec.Finalizers)
+	}
 }
 
 func TestNamespaceInAClusterThatItsTenantMayNotUseStaysClosed(t *testing.T) {
