@@ -60,13 +60,13 @@ func plainChoice(sccs []*SCC, otherwise string) string {
 		if at < 0 || at > maxAsked {
 			return "false"
 		}
-		condition := "true"
+		conditions := []string{"true"}
 		for i, s := range sccs[:at] {
 			if mightFit(s) {
-				condition += fmt.Sprintf(` && %s == ""`, subjectOf(sccs, i))
+				conditions = append(conditions, subjectOf(sccs, i)+` == ""`)
 			}
 		}
-		return condition
+		return strings.Join(conditions, " && ")
 	}
 	takesOtherUIDs := func(s *SCC) bool {
 		return s.RunAsUser.Type != securityv1.RunAsUserStrategyMustRunAsRange || uidsOf(s.RunAsUser) != nil
