@@ -1,6 +1,10 @@
 package v1alpha1
 
-import "strings"
+import (
+	"strings"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+)
 
 const (
 	// HubCluster is the name under which the hub registers itself.
@@ -74,4 +78,10 @@ func TenantOfHome(namespace string) (tenant string, ok bool) {
 		return "", false
 	}
 	return tenant, true
+}
+
+// TenantOf returns the tenant whose home an object is in, or "".
+func TenantOf(object metav1.Object) string {
+	tenant, _ := TenantOfHome(object.GetNamespace())
+	return tenant
 }

@@ -93,8 +93,8 @@ func (f *Fleet) answers(c *snapshot, b binding, bound rbacv1.Subject, answer Ans
 	}
 	answers, path := make([]Answer, len(grants)), f.tracer.bare.Path(answer.Tenant).Names()
 	for i, grant := range grants {
-		answer.Origin, answer.Grant = ByGrant, &GrantRef{Tenant: tenantOf(grant), Name: grant.Name, Role: grant.Spec.Role, ExpiresAt: grant.Spec.ExpiresAt}
-		if from := slices.Index(path, tenantOf(grant)); from >= 0 {
+		answer.Origin, answer.Grant = ByGrant, &GrantRef{Tenant: v1alpha1.TenantOf(grant), Name: grant.Name, Role: grant.Spec.Role, ExpiresAt: grant.Spec.ExpiresAt}
+		if from := slices.Index(path, v1alpha1.TenantOf(grant)); from >= 0 {
 			answer.Grant.Path = path[from:]
 		}
 		answers[i] = answer

@@ -165,7 +165,7 @@ func (r *reader) readGrants(ctx context.Context) error {
 	}
 	provisioned := sets.New[string]()
 	for _, grant := range grants {
-		if tenant := tenantOf(grant); grant.Spec.Role == v1alpha1.RoleProvisioner && !provisioned.Has(tenant) {
+		if tenant := v1alpha1.TenantOf(grant); grant.Spec.Role == v1alpha1.RoleProvisioner && !provisioned.Has(tenant) {
 			provisioned.Insert(r.view.Subtree(tenant)...)
 		}
 	}

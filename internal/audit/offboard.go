@@ -38,7 +38,7 @@ func (f *Fleet) Revoked(subjects []v1alpha1.Subject, from func(tenant, name stri
 			f.released.Insert(answer.Binding)
 		}
 	}
-	f.tracer.forget(func(grant *v1alpha1.Grant) bool { return from(tenantOf(grant), grant.Name) })
+	f.tracer.forget(func(grant *v1alpha1.Grant) bool { return from(v1alpha1.TenantOf(grant), grant.Name) })
 }
 
 // Lingering returns a binding that the manager has yet to take one of the subjects out of, after Revoked or Unbind.

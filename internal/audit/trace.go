@@ -42,7 +42,7 @@ func newTracer(t *tree.Tree, hubRoles roles.Set) *tracer {
 	tr := &tracer{bare: tree.New(t.Now()), grants: map[string][]*v1alpha1.Grant{}, traced: sets.New[place](), origins: map[holding][]*v1alpha1.Grant{}}
 	for object := range t.All() {
 		if grant, ok := object.(*v1alpha1.Grant); ok {
-			tr.grants[tenantOf(grant)] = append(tr.grants[tenantOf(grant)], grant)
+			tr.grants[v1alpha1.TenantOf(grant)] = append(tr.grants[v1alpha1.TenantOf(grant)], grant)
 		} else {
 			tr.bare.Put(object)
 		}
@@ -139,9 +139,4 @@ func (c *snapshot) localRoles(namespace string) access.LocalRoles {
 			return b.Namespace == namespace && renamed && original == name
 		})
 	}
-}
-
-func tenantOf(grant *v1alpha1.Grant) string {
-	tenant, _ := v1alpha1.TenantOfHome(grant.Namespace)
-	return tenant
 }

@@ -7,6 +7,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 
+	"banyan.dev/banyan/internal/fleet"
 	"banyan.dev/banyan/internal/tree"
 )
 
@@ -90,7 +91,7 @@ func (a *account) failing(now time.Time) bool { return now.Before(a.retryAt) }
 // observe takes in a version of the quota, and reports whether more than its use has changed.
 func (a *account) observe(q *quota, now time.Time) (limitsChanged bool) {
 	before := a.quota
-	if before != nil && !newer(q.version, before.version) {
+	if before != nil && !fleet.Newer(q.version, before.version) {
 		return false
 	}
 	a.quota, a.gone = q, false
@@ -143,7 +144,7 @@ func (a *account) expireClaims(now time.Time) {
 func (a *account) admits(request amounts) bool {
 	q := a.quota
 	// The API server's cache of quotas is no further behind than the manager's watch, as a rule.
-	if q.frozen() || a.how == rewrite || (a.raised != "" && newer(a.raised, a.watched)) {
+	if q.frozen() || a.how == rewrite || (a.raised != "" && fleet.Newer(a.raised, a.watched)) {
 		return false
 	}
 	for name, level := range request {

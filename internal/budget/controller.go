@@ -21,7 +21,6 @@ import (
 	"banyan.dev/banyan/api/v1alpha1"
 	"banyan.dev/banyan/internal/fleet"
 	"banyan.dev/banyan/internal/hub"
-	"banyan.dev/banyan/internal/space"
 	"banyan.dev/banyan/internal/tree"
 	"banyan.dev/banyan/internal/webhook"
 )
@@ -45,7 +44,7 @@ func Setup(h *hub.Hub) {
 	h.OnNamespace(k.namespaceChanged)
 	hub.OnChange(h, k.tenantChanged)
 	hub.OnChange(h, func(_ *hub.Change, before, after *v1alpha1.Space) {
-		k.treeChanged(space.TenantOf(cmp.Or(after, before)))
+		k.treeChanged(v1alpha1.TenantOf(cmp.Or(after, before)))
 	})
 	hub.OnChange(h, func(change *hub.Change, _, _ *v1alpha1.Cluster) { k.treeChanged(change.Tree.Subtree("")...) })
 	hub.Reconcile(h, k.setStatus)
@@ -123,7 +122,7 @@ func (k *keeper) reviewSpace(ctx context.Context, review *webhook.Review, before
 	if after == nil {
 		return nil
 	}
-	limited := hub.Read(k.hub, func(t *tree.Tree) []corev1.ResourceName { return Limited(t.Path(space.TenantOf(after))) })
+	limited := hub.Read(k.hub, func(t *tree.Tree) []corev1.ResourceName { return Limited(t.Path(v1alpha1.TenantOf(after))) })
 	if len(after.Spec.Reserve) > 0 || slices.Contains(limited, v1alpha1.ResourceNamespaces) {
 		if err := k.catchUpWithSpaces(ctx, after.Namespace); err != nil {
 			return err

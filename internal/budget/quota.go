@@ -12,7 +12,6 @@ import (
 	"k8s.io/apimachinery/pkg/api/resource"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
-	"k8s.io/apimachinery/pkg/util/resourceversion"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"banyan.dev/banyan/api/v1alpha1"
@@ -46,11 +45,6 @@ func quotaOf(object client.Object) *quota {
 		scoped:   len(q.Spec.Scopes) > 0 || q.Spec.ScopeSelector != nil,
 		labelled: q.Labels[v1alpha1.GeneratedLabel] == generatedAs,
 	}
-}
-
-func newer(version, than string) bool {
-	order, err := resourceversion.CompareResourceVersion(version, than)
-	return err != nil || order > 0
 }
 
 func (q *quota) frozen() bool { return q.status.has(recounting) }

@@ -116,7 +116,7 @@ func CheckSpace(t *tree.Tree, before, after *v1alpha1.Space, census Census) erro
 	if _, ok := after.Spec.Reserve[v1alpha1.ResourceNamespaces]; ok {
 		return fmt.Errorf("spec.reserve is room inside a namespace, so it cannot name %s", v1alpha1.ResourceNamespaces)
 	}
-	tenant := space.TenantOf(after)
+	tenant := v1alpha1.TenantOf(after)
 	asked := promisedTo(t, after, census)
 	var had amounts
 	if before != nil {
@@ -194,7 +194,7 @@ func promisedTo(t *tree.Tree, s *v1alpha1.Space, census Census) amounts {
 
 // Unlimited returns the resources that a Space reserves though no budget above it limits them, sorted.
 func Unlimited(t *tree.Tree, s *v1alpha1.Space) []corev1.ResourceName {
-	return sets.List(sets.KeySet(specified(s.Spec.Reserve)).Delete(Limited(t.Path(space.TenantOf(s)))...))
+	return sets.List(sets.KeySet(specified(s.Spec.Reserve)).Delete(Limited(t.Path(v1alpha1.TenantOf(s)))...))
 }
 
 func askForMore(tenant *v1alpha1.Tenant) string {

@@ -176,7 +176,7 @@ func (s *session) targets(ctx context.Context, of kind, tenant string) (map[stri
 		var grants []*v1alpha1.Grant
 		grants, err = v.Grants(ctx, tenants...)
 		for _, grant := range grants {
-			add(grant.Name, tenantOf(grant))
+			add(grant.Name, v1alpha1.TenantOf(grant))
 		}
 	case kindCluster:
 		var clusters []string

@@ -28,7 +28,7 @@ type grantSummary struct {
 }
 
 func grantSummaryOf(grant *v1alpha1.Grant, seenFrom string) grantSummary {
-	return grantSummary{grant.Spec, grant.Name, tenantOf(grant), tenantOf(grant) != seenFrom, readinessOf(grant)}
+	return grantSummary{grant.Spec, grant.Name, v1alpha1.TenantOf(grant), v1alpha1.TenantOf(grant) != seenFrom, readinessOf(grant)}
 }
 
 func summarizeGrant(_ context.Context, t *target) (printable, error) {
@@ -94,7 +94,7 @@ func describeAccess(ctx context.Context, t *target) (printable, error) {
 // mayHoldIn takes a Grant's choice of clusters to match where the caller may not read the cluster's labels.
 func mayHoldIn(v *view.View, grant *v1alpha1.Grant, namespace view.Namespace) bool {
 	cluster, names := v.Cluster(namespace.Cluster), grant.Spec.Namespaces
-	return (len(names) == 0 || slices.Contains(names, namespace.Name)) && (cluster == nil || access.Reaches(v.Tree, tenantOf(grant), grant.Spec, cluster))
+	return (len(names) == 0 || slices.Contains(names, namespace.Name)) && (cluster == nil || access.Reaches(v.Tree, v1alpha1.TenantOf(grant), grant.Spec, cluster))
 }
 
 func (l accessList) print(p *page) {

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"banyan.dev/banyan/api/v1alpha1"
 	"banyan.dev/banyan/internal/access"
 	"banyan.dev/banyan/internal/podsecurity"
 	"banyan.dev/banyan/internal/prose"
@@ -49,7 +50,7 @@ func describeSCCs(ctx context.Context, t *target) (printable, error) {
 		name, isSCC := strings.CutPrefix(grant.Spec.Role, podsecurity.RoleOf(""))
 		holds := func(namespace view.Namespace) bool { return mayHoldIn(t.view, grant, namespace) }
 		if isSCC && !access.Expired(t.view.Tree, grant) && slices.ContainsFunc(t.namespaces, holds) {
-			list.Uses = append(list.Uses, sccUse{name, subjectNames(grant.Spec.Subjects), "Grant " + grant.Name + " of " + tenantOf(grant)})
+			list.Uses = append(list.Uses, sccUse{name, subjectNames(grant.Spec.Subjects), "Grant " + grant.Name + " of " + v1alpha1.TenantOf(grant)})
 		}
 	}
 	slices.SortStableFunc(list.Uses, func(a, b sccUse) int { return cmp.Compare(rank[a.Name], rank[b.Name]) })

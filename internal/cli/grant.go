@@ -124,7 +124,7 @@ func (w *writer) grant(ctx context.Context, grant *v1alpha1.Grant) error {
 			*grant = *stored
 			return hub.Update(ctx, grant)
 		case named:
-			return findingf("tenant %q has a Grant %q that gives something else; choose another --name, or edit that one", tenantOf(grant), grant.Name)
+			return findingf("tenant %q has a Grant %q that gives something else; choose another --name, or edit that one", v1alpha1.TenantOf(grant), grant.Name)
 		default:
 			grant.Name, done = grant.Name+"-"+utilrand.String(4), "created"
 			return hub.Create(ctx, grant)
@@ -133,7 +133,7 @@ func (w *writer) grant(ctx context.Context, grant *v1alpha1.Grant) error {
 	if err != nil {
 		return explain(err, grant)
 	}
-	return w.finish(ctx, grant, fmt.Sprintf("Grant %q of tenant %q", grant.Name, tenantOf(grant)),
+	return w.finish(ctx, grant, fmt.Sprintf("Grant %q of tenant %q", grant.Name, v1alpha1.TenantOf(grant)),
 		fmt.Sprintf("%s: %s for %s", done, grant.Spec.Role, strings.TrimSuffix(prose.List(subjectNames(grant.Spec.Subjects))+" "+limitsOf(grant.Spec), " ")))
 }
 

@@ -185,11 +185,11 @@ func (r *revocation) reportRemains(v *view.View, others []*v1alpha1.Grant, unmat
 	}
 	for _, grant := range others {
 		how := "has %s through Grant %q of tenant %q"
-		if slices.Contains(v.Lineage(r.tenant)[1:], tenantOf(grant)) {
+		if slices.Contains(v.Lineage(r.tenant)[1:], v1alpha1.TenantOf(grant)) {
 			how = "inherits %s from Grant %q of tenant %q"
 		}
 		for _, subject := range r.namedIn(grant) {
-			remains := fmt.Sprintf("%s still "+how, subject, grant.Spec.Role, grant.Name, tenantOf(grant))
+			remains := fmt.Sprintf("%s still "+how, subject, grant.Spec.Role, grant.Name, v1alpha1.TenantOf(grant))
 			switch {
 			case access.Expired(v.Tree, grant):
 			case r.concerns(grant):

@@ -123,7 +123,7 @@ func (r *revocation) takeOutEverywhere(ctx context.Context) ([]revokedGrant, err
 		if len(named) == 0 {
 			continue
 		}
-		change, edited := revokedGrant{Tenant: tenantOf(grant), Name: grant.Name, Role: grant.Spec.Role, Subjects: named}, grant.DeepCopy()
+		change, edited := revokedGrant{Tenant: v1alpha1.TenantOf(grant), Name: grant.Name, Role: grant.Spec.Role, Subjects: named}, grant.DeepCopy()
 		if err := r.takeOut(ctx, edited); client.IgnoreNotFound(err) != nil {
 			change.Failure = err.Error()
 		} else {

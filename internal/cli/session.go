@@ -13,7 +13,6 @@ import (
 	"k8s.io/client-go/tools/clientcmd"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"banyan.dev/banyan/api/v1alpha1"
 	"banyan.dev/banyan/internal/prose"
 	"banyan.dev/banyan/internal/view"
 )
@@ -147,12 +146,6 @@ func (s *session) tenantFor(ctx context.Context, resource, flag, value string) (
 	default:
 		return "", fmt.Errorf("choose a tenant with %s; you have %s", flag, prose.List(choices))
 	}
-}
-
-// tenantOf returns the tenant whose home an object is in.
-func tenantOf(object client.Object) string {
-	tenant, _ := v1alpha1.TenantOfHome(object.GetNamespace())
-	return tenant
 }
 
 // firstOf returns an optional argument.

@@ -92,7 +92,7 @@ func (w *writer) create(ctx context.Context, object v1alpha1.Reporter, what stri
 
 // explain says in Banyan's terms why the hub has no home for an object.
 func explain(err error, object client.Object) error {
-	if tenant := tenantOf(object); tenant != "" && apierrors.IsNotFound(err) {
+	if tenant := v1alpha1.TenantOf(object); tenant != "" && apierrors.IsNotFound(err) {
 		return notSeen("tenant", tenant)
 	}
 	return err

@@ -36,7 +36,7 @@ func Namespace(t *tree.Tree, cluster *v1alpha1.Cluster, name string, existing *t
 
 	tenant := existing.Tenant()
 	if want.Space = space.Of(t, cluster, name, existing); want.Space != nil {
-		tenant = space.TenantOf(want.Space)
+		tenant = v1alpha1.TenantOf(want.Space)
 		want.Labels[v1alpha1.TenantLabel] = tenant
 		want.Annotations[v1alpha1.SpaceAnnotation] = tenant
 		setOrDelete(want.Annotations, v1alpha1.CreatorAnnotation, access.CreatorOf(want.Space).Name)

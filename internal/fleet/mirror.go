@@ -157,7 +157,7 @@ func (m *Mirror[T, G]) observe(object client.Object, deleted, ours bool) {
 
 	m.mu.Lock()
 	current, known := m.items[event.Key]
-	stale := (known && !newer(version, current.version)) || (ours && !newer(version, m.watched)) || (deleted && !known)
+	stale := (known && !Newer(version, current.version)) || (ours && !Newer(version, m.watched)) || (deleted && !known)
 	if !ours {
 		m.watched = version
 	}
@@ -173,7 +173,8 @@ func (m *Mirror[T, G]) observe(object client.Object, deleted, ours bool) {
 	}
 }
 
-func newer(version, than string) bool {
+// Newer reports whether a resource version is later than another. One that cannot be compared counts as later.
+func Newer(version, than string) bool {
 	order, err := resourceversion.CompareResourceVersion(version, than)
 	return err != nil || order > 0
 }

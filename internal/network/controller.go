@@ -33,7 +33,7 @@ func Setup(h *hub.Hub) {
 	hub.OnChange(h, func(change *hub.Change, before, after *v1alpha1.NamespaceNetwork) {
 		own := cmp.Or(after, before)
 		change.Everywhere(fleet.Task{Kind: fleet.NamespaceTask, Name: own.Name})
-		if tenant := change.Tree.Tenant(tenantOf(own)); tenant != nil {
+		if tenant := change.Tree.Tenant(v1alpha1.TenantOf(own)); tenant != nil {
 			change.Touch(tenant)
 		}
 	})
@@ -47,11 +47,6 @@ func Setup(h *hub.Hub) {
 	webhook.Validate(h.Webhook, v1alpha1.Resource("tenants"), c.reviewTenant)
 	webhook.Validate(h.Webhook, v1alpha1.Resource("namespacenetworks"), c.reviewNamespace)
 	webhook.Validate(h.Webhook, v1alpha1.Resource("clusters"), c.reviewCluster)
-}
-
-func tenantOf(own *v1alpha1.NamespaceNetwork) string {
-	tenant, _ := v1alpha1.TenantOfHome(own.Namespace)
-	return tenant
 }
 
 // tenantChanged follows a subtree into, or out of, what its receivers are openable to.
@@ -74,7 +69,7 @@ func (c controller) reportTenant(_ context.Context, _ *hub.Pass, tenant *v1alpha
 func (c controller) reportNamespace(_ context.Context, pass *hub.Pass, own *v1alpha1.NamespaceNetwork) error {
 	var clusters []string
 	verdict := hub.Read(c.hub, func(t *tree.Tree) hub.Verdict {
-		path, detached := t.Trace(tenantOf(own))
+		path, detached := t.Trace(v1alpha1.TenantOf(own))
 		if detached != nil {
 			return hub.Verdict(*detached)
 		}

@@ -17,19 +17,13 @@ import (
 // ReservedPrefixes begin the names that no tenant's namespace may have. "default" is reserved too.
 var ReservedPrefixes = []string{v1alpha1.HomePrefix, "kube-", "openshift-"}
 
-// TenantOf returns the tenant whose home a Space is in.
-func TenantOf(space *v1alpha1.Space) string {
-	tenant, _ := v1alpha1.TenantOfHome(space.Namespace)
-	return tenant
-}
-
 // Wants reports whether a Space asks for a namespace in a cluster that its tenant may use.
 func Wants(t *tree.Tree, space *v1alpha1.Space, cluster *v1alpha1.Cluster) bool {
 	return space.DeletionTimestamp == nil && !Expired(t, space) && selects(t, space, cluster)
 }
 
 func selects(t *tree.Tree, space *v1alpha1.Space, cluster *v1alpha1.Cluster) bool {
-	return tree.Selects(space.Spec.Clusters, cluster) && t.Path(TenantOf(space)).MayUse(cluster)
+	return tree.Selects(space.Spec.Clusters, cluster) && t.Path(v1alpha1.TenantOf(space)).MayUse(cluster)
 }
 
 // Expired reports whether a Space's TTL has run out.
@@ -41,7 +35,7 @@ func Expired(t *tree.Tree, space *v1alpha1.Space) bool {
 // Owns reports whether a namespace was made by this Space, or by an earlier one that stood in its place.
 // It goes by names and not UIDs, so that a restore changes nothing. A provisioner inherits only from itself.
 func Owns(space *v1alpha1.Space, namespace *tree.Namespace) bool {
-	if namespace == nil || TenantOf(space) == "" || namespace.Annotations[v1alpha1.SpaceAnnotation] != TenantOf(space) {
+	if namespace == nil || v1alpha1.TenantOf(space) == "" || namespace.Annotations[v1alpha1.SpaceAnnotation] != v1alpha1.TenantOf(space) {
 		return false
 	}
 	creator := space.Annotations[v1alpha1.CreatorAnnotation]
@@ -108,7 +102,7 @@ func Check(t *tree.Tree, before, after *v1alpha1.Space, existing Lookup) error {
 	if before != nil && apiequality.Semantic.DeepEqual(before.Spec.Clusters, after.Spec.Clusters) {
 		return nil
 	}
-	if err := t.CheckClusters(t.Path(TenantOf(after)), after.Spec.Clusters); err != nil {
+	if err := t.CheckClusters(t.Path(v1alpha1.TenantOf(after)), after.Spec.Clusters); err != nil {
 		return err
 	}
 	for _, cluster := range t.Clusters() {

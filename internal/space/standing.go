@@ -20,7 +20,7 @@ type standing struct {
 }
 
 func standingOf(t *tree.Tree, space *v1alpha1.Space, existing Lookup) standing {
-	if _, detached := t.Trace(TenantOf(space)); detached != nil {
+	if _, detached := t.Trace(v1alpha1.TenantOf(space)); detached != nil {
 		return standing{obstacle: hub.Verdict(*detached)}
 	}
 	var s standing
@@ -54,7 +54,7 @@ func standingOf(t *tree.Tree, space *v1alpha1.Space, existing Lookup) standing {
 	case len(s.clusters) == 0 && len(s.cordoned) > 0:
 		s.obstacle = verdict(v1alpha1.ReasonNoCluster, "it selects only cordoned %s", s.cordoned)
 	case len(s.clusters) == 0:
-		s.obstacle = hub.Verdict{Reason: v1alpha1.ReasonNoCluster, Message: fmt.Sprintf("it selects no cluster that tenant %q may use", TenantOf(space))}
+		s.obstacle = hub.Verdict{Reason: v1alpha1.ReasonNoCluster, Message: fmt.Sprintf("it selects no cluster that tenant %q may use", v1alpha1.TenantOf(space))}
 	case len(taken) > 0:
 		s.verdict = verdict(v1alpha1.ReasonNameTaken, "a namespace of this name that this Space did not make exists in %s", taken)
 	case closed != "":
