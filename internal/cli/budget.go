@@ -1,14 +1,9 @@
 package cli
 
 import (
-	"cmp"
 	"context"
 	"fmt"
-	"math"
-	"slices"
 	"strings"
-
-	"k8s.io/apimachinery/pkg/api/meta"
 
 	"banyan.dev/banyan/api/v1alpha1"
 	"banyan.dev/banyan/internal/view"
@@ -28,11 +23,7 @@ type budgetUse struct {
 }
 
 func budgetUseOf(tenant *v1alpha1.Tenant) budgetUse {
-	use := budgetUse{Tenant: tenant.Name, Resources: tenant.Status.Budget}
-	if conditions := tenant.Status.Conditions; meta.IsStatusConditionTrue(conditions, v1alpha1.ConditionOverBudget) {
-		use.OverBudget = meta.FindStatusCondition(conditions, v1alpha1.ConditionOverBudget).Message
-	}
-	return use
+	return budgetUse{tenant.Name, tenant.Status.Budget, view.OverBudget(tenant)}
 }
 
 // fullestBudget picks the resource of which the subtree uses the largest part, so that a cell stays short.
@@ -41,10 +32,7 @@ func fullestBudget(_ *view.View, tenant *v1alpha1.Tenant) (string, any) {
 	if len(use.Resources) == 0 {
 		return "", nil
 	}
-	part := func(r v1alpha1.BudgetUse) float64 {
-		return r.Used.AsApproximateFloat64() / max(cmp.Or(r.Limit, &r.Tightest.Limit).AsApproximateFloat64(), math.SmallestNonzeroFloat32)
-	}
-	fullest := slices.MaxFunc(use.Resources, func(a, b v1alpha1.BudgetUse) int { return cmp.Compare(part(a), part(b)) })
+	fullest := view.Fullest(use.Resources)
 	text := fullest.Used.String()
 	if fullest.Limit != nil {
 		text += "/" + fullest.Limit.String()

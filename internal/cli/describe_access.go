@@ -7,7 +7,6 @@ import (
 	"strings"
 
 	"banyan.dev/banyan/api/v1alpha1"
-	"banyan.dev/banyan/internal/access"
 	"banyan.dev/banyan/internal/prose"
 	"banyan.dev/banyan/internal/tree"
 	"banyan.dev/banyan/internal/view"
@@ -44,32 +43,6 @@ func (g grantSummary) print(p *page) {
 	p.field("Status", g.Status.sentence())
 }
 
-func subjectNames(subjects []v1alpha1.Subject) []string {
-	names := make([]string, len(subjects))
-	for i, subject := range subjects {
-		names[i] = subject.String()
-	}
-	return names
-}
-
-// limitsOf words how a Grant differs from one that holds for good in every namespace of the subtree.
-func limitsOf(spec v1alpha1.GrantSpec) string {
-	var limits []string
-	if spec.Scope != "" && spec.Scope != v1alpha1.ScopeNamespaces {
-		limits = append(limits, "with scope "+string(spec.Scope))
-	}
-	if len(spec.Namespaces) > 0 {
-		limits = append(limits, "in "+prose.Named("namespace", spec.Namespaces))
-	}
-	if selector := selectorText(spec.Clusters); selector != "" {
-		limits = append(limits, "in clusters with "+selector)
-	}
-	if spec.ExpiresAt != nil {
-		limits = append(limits, "until "+timestamp(spec.ExpiresAt.Time))
-	}
-	return strings.Join(limits, ", ")
-}
-
 // accessList is the Grants on a path, the root's first.
 type accessList struct {
 	Grants []grantSummary `json:"grants"`
@@ -84,17 +57,11 @@ func describeAccess(ctx context.Context, t *target) (printable, error) {
 	}
 	list := accessList{Grants: []grantSummary{}, Hidden: t.view.Hidden(t.tenant.Name)}
 	for _, grant := range grants {
-		if t.kind != kindNamespace || slices.ContainsFunc(t.namespaces, func(namespace view.Namespace) bool { return mayHoldIn(t.view, grant, namespace) }) {
+		if t.kind != kindNamespace || slices.ContainsFunc(t.namespaces, func(namespace view.Namespace) bool { return view.MayHoldIn(t.view.Tree, grant, namespace) }) {
 			list.Grants = append(list.Grants, grantSummaryOf(grant, t.tenant.Name))
 		}
 	}
 	return list, err
-}
-
-// mayHoldIn takes a Grant's choice of clusters to match where the caller may not read the cluster's labels.
-func mayHoldIn(v *view.View, grant *v1alpha1.Grant, namespace view.Namespace) bool {
-	cluster, names := v.Cluster(namespace.Cluster), grant.Spec.Namespaces
-	return (len(names) == 0 || slices.Contains(names, namespace.Name)) && (cluster == nil || access.Reaches(v.Tree, v1alpha1.TenantOf(grant), grant.Spec, cluster))
 }
 
 func (l accessList) print(p *page) {

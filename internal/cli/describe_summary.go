@@ -6,7 +6,6 @@ import (
 	"slices"
 	"strings"
 
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
 
 	"banyan.dev/banyan/api/v1alpha1"
@@ -179,14 +178,6 @@ func (s clusterSummary) print(p *page) {
 	if s.Status != nil {
 		p.field("Status", s.Status.sentence())
 	}
-}
-
-// selectorText is empty for a selector that picks every cluster.
-func selectorText(selector *metav1.LabelSelector) string {
-	if tree.Implies(nil, selector) {
-		return ""
-	}
-	return metav1.FormatLabelSelector(selector)
 }
 
 type childList []string

@@ -2,23 +2,18 @@ package cli
 
 import (
 	"context"
-	"crypto/sha256"
-	"encoding/json"
 	"errors"
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
-	apiequality "k8s.io/apimachinery/pkg/api/equality"
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	utilrand "k8s.io/apimachinery/pkg/util/rand"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"banyan.dev/banyan/api/v1alpha1"
+	"banyan.dev/banyan/internal/access"
 	"banyan.dev/banyan/internal/prose"
 )
 
@@ -102,80 +97,20 @@ Running the same command again changes nothing, but for the end that --for or --
 	return command
 }
 
-// grant stores a Grant. One of its name that gives the same gets the new end; any other is left alone.
 func (w *writer) grant(ctx context.Context, grant *v1alpha1.Grant) error {
 	named, done := grant.Name != "", "created"
 	if !named {
 		grant.Name = grantName(grant.Spec)
 	}
-	err := w.send(ctx, func(hub client.Client) error {
-		stored := &v1alpha1.Grant{}
-		if err := hub.Get(ctx, client.ObjectKeyFromObject(grant), stored); apierrors.IsNotFound(err) || apierrors.IsForbidden(err) {
-			return hub.Create(ctx, grant)
-		} else if err != nil {
-			return err
-		}
-		done = "unchanged"
-		if !stored.Spec.ExpiresAt.Equal(grant.Spec.ExpiresAt) {
-			stored.Spec.ExpiresAt, done = grant.Spec.ExpiresAt, "updated"
-		}
-		switch {
-		case apiequality.Semantic.DeepEqual(stored.Spec, grant.Spec):
-			*grant = *stored
-			return hub.Update(ctx, grant)
-		case named:
-			return findingf("tenant %q has a Grant %q that gives something else; choose another --name, or edit that one", v1alpha1.TenantOf(grant), grant.Name)
-		default:
-			grant.Name, done = grant.Name+"-"+utilrand.String(4), "created"
-			return hub.Create(ctx, grant)
-		}
+	err := w.send(ctx, func(hub client.Client) (err error) {
+		done, err = access.Give(ctx, hub, grant, named)
+		return err
 	})
 	if err != nil {
 		return explain(err, grant)
 	}
 	return w.finish(ctx, grant, fmt.Sprintf("Grant %q of tenant %q", grant.Name, v1alpha1.TenantOf(grant)),
 		fmt.Sprintf("%s: %s for %s", done, grant.Spec.Role, strings.TrimSuffix(prose.List(subjectNames(grant.Spec.Subjects))+" "+limitsOf(grant.Spec), " ")))
-}
-
-var notInName = regexp.MustCompile(`[^a-z0-9]+`)
-
-// grantName is the same for Grants that give the same. When they end does not count, but whether they do does:
-// a few hours' access must not put an end to lasting access.
-func grantName(spec v1alpha1.GrantSpec) string {
-	if spec.ExpiresAt != nil {
-		spec.ExpiresAt = &metav1.Time{}
-	}
-	terms, _ := json.Marshal(spec) // It holds only text, so this cannot fail.
-	words := notInName.ReplaceAllString(strings.ToLower(spec.Role+"-"+spec.Subjects[0].Name), "-")
-	return strings.TrimLeft(fmt.Sprintf("%s-%.3x", strings.Trim(fmt.Sprintf("%.40s", words), "-"), sha256.Sum256(terms)), "-")
-}
-
-// parseSubjects reads what Subject.String writes, and drops repeats.
-func parseSubjects(words []string) ([]v1alpha1.Subject, error) {
-	var subjects []v1alpha1.Subject
-	for _, word := range words {
-		subject := v1alpha1.Subject{Kind: v1alpha1.UserKind, Name: word}
-		switch prefix, rest, found := strings.Cut(word, ":"); {
-		case !found:
-		case strings.EqualFold(prefix, "user"):
-			subject.Name = rest
-		case strings.EqualFold(prefix, "group"):
-			subject.Kind, subject.Name = v1alpha1.GroupKind, rest
-		case strings.EqualFold(prefix, "serviceaccount"):
-			subject.Kind = v1alpha1.ServiceAccountKind
-			rest, subject.Cluster, _ = strings.Cut(rest, "@")
-			if subject.Namespace, subject.Name, _ = strings.Cut(rest, "/"); subject.Namespace == "" {
-				subject.Name = ""
-			}
-		}
-		if subject.Name == "" {
-			return nil, fmt.Errorf("%q is no subject; write NAME, group:NAME or serviceaccount:NAMESPACE/NAME@CLUSTER", word)
-		}
-		if !slices.Contains(subjects, subject) {
-			subjects = append(subjects, subject)
-		}
-	}
-	return subjects, nil
 }
 
 func (s *session) completeSubjects(ctx context.Context, tenant string) (words []string, _ error) {

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"io/fs"
 	"maps"
-	"net/http"
 	"os"
 	"path/filepath"
 	"slices"
@@ -16,17 +15,12 @@ import (
 	"github.com/spf13/cobra"
 	authenticationv1 "k8s.io/api/authentication/v1"
 	"k8s.io/apiserver/pkg/authentication/serviceaccount"
-	"k8s.io/client-go/rest"
-	clientcmdapi "k8s.io/client-go/tools/clientcmd/api"
 	clientcmdlatest "k8s.io/client-go/tools/clientcmd/api/latest"
 	clientcmdv1 "k8s.io/client-go/tools/clientcmd/api/v1"
 
 	"banyan.dev/banyan/api/v1alpha1"
 	"banyan.dev/banyan/internal/view"
 )
-
-// entryPrefix keeps the clusters and the user apart from the caller's own, when KUBECONFIG lists both files.
-const entryPrefix = "banyan/"
 
 func init() { registerCommand(kubeconfigCommand) }
 
@@ -98,12 +92,7 @@ func (s *session) kubeconfig(ctx context.Context, namespaces []view.Namespace) (
 		}
 	}
 
-	user := entryPrefix + caller
-	config := clientcmdapi.NewConfig()
-	config.AuthInfos[user], config.CurrentContext = loginOf(hub), v1alpha1.HubCluster
-	config.Clusters[entryPrefix+v1alpha1.HubCluster] = clusterOf(hub)
-	config.Contexts[v1alpha1.HubCluster] = &clientcmdapi.Context{Cluster: entryPrefix + v1alpha1.HubCluster, AuthInfo: user}
-
+	config := view.NewKubeconfig(caller, hub)
 	clusters := slices.Sorted(maps.Keys(byCluster))
 	usable, failures := make([][]view.Namespace, len(clusters)), make([]error, len(clusters))
 	var asking sync.WaitGroup
@@ -120,48 +109,14 @@ func (s *session) kubeconfig(ctx context.Context, namespaces []view.Namespace) (
 			continue
 		}
 		for _, namespace := range usable[i] {
-			if config.Clusters[entryPrefix+cluster] == nil {
-				config.Clusters[entryPrefix+cluster] = clusterOf(view.MemberConfig(hub, namespace))
-			}
-			config.Contexts[cluster+"/"+namespace.Name] = &clientcmdapi.Context{Cluster: entryPrefix + cluster, AuthInfo: user, Namespace: namespace.Name}
+			config.Add(hub, namespace)
 		}
 	}
 
 	versioned := &clientcmdv1.Config{}
-	err = errors.Join(ctx.Err(), clientcmdlatest.Scheme.Convert(config, versioned, nil))
+	err = errors.Join(ctx.Err(), clientcmdlatest.Scheme.Convert(config.Config, versioned, nil))
 	versioned.APIVersion, versioned.Kind = clientcmdlatest.Version, "Config"
 	return versioned, leftOut, err
-}
-
-// loginOf keeps a login as the caller has it: a plugin stays a plugin, and a file stays a file.
-func loginOf(config *rest.Config) *clientcmdapi.AuthInfo {
-	login := &clientcmdapi.AuthInfo{
-		ClientCertificate: config.CertFile, ClientCertificateData: config.CertData, ClientKey: config.KeyFile, ClientKeyData: config.KeyData,
-		TokenFile: config.BearerTokenFile, Username: config.Username, Password: config.Password,
-		AuthProvider: config.AuthProvider, Exec: config.ExecProvider,
-		Impersonate: config.Impersonate.UserName, ImpersonateUID: config.Impersonate.UID,
-		ImpersonateGroups: config.Impersonate.Groups, ImpersonateUserExtra: config.Impersonate.Extra,
-	}
-	if login.TokenFile == "" {
-		login.Token = config.BearerToken
-	}
-	return login
-}
-
-func clusterOf(config *rest.Config) *clientcmdapi.Cluster {
-	cluster := clientcmdapi.NewCluster()
-	cluster.Server, cluster.TLSServerName, cluster.InsecureSkipTLSVerify = config.Host, config.ServerName, config.Insecure
-	cluster.CertificateAuthority, cluster.CertificateAuthorityData = config.CAFile, config.CAData
-	if config.Proxy != nil {
-		// A kubeconfig's proxy is the same for every request.
-		if proxy, err := config.Proxy(&http.Request{}); err == nil {
-			cluster.ProxyURL = proxy.String()
-		}
-	}
-	if plugin := config.ExecProvider; plugin != nil && plugin.Config != nil {
-		cluster.Extensions["client.authentication.k8s.io/exec"] = plugin.Config
-	}
-	return cluster
 }
 
 // writeKubeconfig replaces a file only when told to, and then in one step and with a mode of its own.

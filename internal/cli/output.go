@@ -14,6 +14,7 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"banyan.dev/banyan/api/v1alpha1"
+	"banyan.dev/banyan/internal/view"
 )
 
 // plain keeps users' text from moving the cursor, starting a line or reordering its neighbours.
@@ -107,32 +108,11 @@ func (p *page) heading(title string) {
 	p.indent = "  "
 }
 
-// readiness is an object's Ready condition, for its present generation.
-type readiness struct {
-	Ready   bool   `json:"ready"`
-	Reason  string `json:"reason"`
-	Message string `json:"message,omitempty"`
-}
+type readiness view.Readiness
 
-func readinessOf(object v1alpha1.Reporter) readiness {
-	ready := v1alpha1.Ready(object)
-	switch {
-	case object.GetDeletionTimestamp() != nil && (ready == nil || v1alpha1.IsReady(object)):
-		return readiness{Reason: v1alpha1.ReasonDeleting, Message: "it is being deleted"}
-	case ready == nil:
-		return readiness{Reason: v1alpha1.ReasonProgressing, Message: "the manager has yet to report on it"}
-	default:
-		return readiness{v1alpha1.IsReady(object), ready.Reason, ready.Message}
-	}
-}
+func readinessOf(object v1alpha1.Reporter) readiness { return readiness(view.ReadinessOf(object)) }
 
-// word suits a table.
-func (r readiness) word() string {
-	if r.Ready {
-		return "Ready"
-	}
-	return r.Reason
-}
+func (r readiness) word() string { return view.Readiness(r).Word() }
 
 func (r readiness) sentence() string { return r.word() + ": " + r.Message }
 

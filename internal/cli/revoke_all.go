@@ -177,11 +177,11 @@ func (r *revocation) reportOffboarding(done offboarding) error {
 	}
 	remaining := map[string][]audit.Answer{}
 	for _, answer := range done.Remaining {
-		still := fmt.Sprintf("%s still has %s through %s", answer.Subject, answer.Role.Name, through(answer))
+		still := fmt.Sprintf("%s still has %s through %s", answer.Subject, answer.Role.Name, answer.Through())
 		remaining[still] = append(remaining[still], answer)
 	}
 	for _, still := range slices.Sorted(maps.Keys(remaining)) {
-		findings = append(findings, still+", in "+where(remaining[still]))
+		findings = append(findings, still+", in "+audit.Where(remaining[still]))
 	}
 	if len(done.Gaps) > 0 {
 		findings = slices.Concat(findings, []string{"bindings may remain where they could not be read:"}, gapLines(done.Gaps))

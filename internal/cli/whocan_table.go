@@ -10,7 +10,6 @@ import (
 	"k8s.io/apimachinery/pkg/util/sets"
 
 	"banyan.dev/banyan/internal/audit"
-	"banyan.dev/banyan/internal/prose"
 )
 
 // answerTable folds the answers that differ only in their place into one row.
@@ -31,7 +30,7 @@ func (t answerTable) print(p *page) {
 			components.Insert(answer.Subject.Name)
 			continue
 		}
-		row := answerRow{subject: answer.Subject.String(), through: through(answer), role: roleOf(answer)}
+		row := answerRow{subject: answer.Subject.String(), through: answer.Through(), role: answer.RoleText()}
 		if t.withSources {
 			row.sources = strings.Join(answer.Sources, ", ")
 		} else if len(answer.Sources) > 0 {
@@ -53,7 +52,7 @@ func (t answerTable) print(p *page) {
 	for _, row := range slices.SortedFunc(maps.Keys(places), func(a, b answerRow) int {
 		return cmp.Or(cmp.Compare(a.subject, b.subject), cmp.Compare(a.through, b.through), cmp.Compare(a.role, b.role), cmp.Compare(a.sources, b.sources))
 	}) {
-		p.row([]string{row.subject, where(places[row]), row.through, row.role, cmp.Or(row.sources, "-")}[:len(header)]...)
+		p.row([]string{row.subject, audit.Where(places[row]), row.through, row.role, cmp.Or(row.sources, "-")}[:len(header)]...)
 	}
 	if len(components) > 0 {
 		p.row(fmt.Sprintf("So may %d of Kubernetes' own components; --system lists them.", len(components)))
@@ -64,60 +63,4 @@ func (t answerTable) print(p *page) {
 			p.row(role, strings.Join(sets.List(sources[role]), ", "))
 		}
 	}
-}
-
-// through words how a subject came by a role.
-func through(answer audit.Answer) string {
-	switch grant := answer.Grant; answer.Origin {
-	case audit.ByGrant:
-		text := fmt.Sprintf("Grant %s of %s (%s)", grant.Name, grant.Tenant, grant.Role)
-		if grant.ExpiresAt != nil {
-			text += " until " + timestamp(grant.ExpiresAt.Time)
-		}
-		return text
-	case audit.ByHand:
-		return answer.Binding.String() + ", by hand"
-	case audit.ByUnknown:
-		return cmp.Or(answer.Note, "a binding that you may not read")
-	default:
-		return answer.Binding.String() + ", by " + string(answer.Origin)
-	}
-}
-
-func roleOf(answer audit.Answer) string {
-	role := answer.Role.Name
-	if answer.Role.Kind == "Role" {
-		role = answer.Role.String()
-	}
-	switch {
-	case role == "":
-		return "-"
-	case len(answer.Names) > 0:
-		return role + ", only for " + prose.List(answer.Names)
-	case answer.Note != "":
-		return role + " (" + answer.Note + ")"
-	default:
-		return role
-	}
-}
-
-// where names a few places, and counts more.
-func where(answers []audit.Answer) string {
-	const few = 3
-	var whole, clusters, namespaces []string
-	for _, answer := range answers {
-		if answer.Namespace == "" {
-			whole = append(whole, answer.Cluster)
-		} else {
-			clusters, namespaces = append(clusters, answer.Cluster), append(namespaces, answer.Cluster+"/"+answer.Namespace)
-		}
-	}
-	parts := slices.Compact(namespaces)
-	if len(parts) > few {
-		parts = []string{fmt.Sprintf("%d namespaces in %s", len(parts), prose.List(slices.Compact(clusters)))}
-	}
-	if len(whole) > 0 {
-		parts = append(parts, "all of "+prose.List(slices.Compact(whole)))
-	}
-	return strings.Join(parts, ", ")
 }

@@ -4,21 +4,15 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"maps"
 	"slices"
 	"time"
 
 	"github.com/spf13/cobra"
-	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/util/wait"
 	"sigs.k8s.io/controller-runtime/pkg/client"
-	"sigs.k8s.io/controller-runtime/pkg/client/apiutil"
 
 	"banyan.dev/banyan/api/v1alpha1"
-	"banyan.dev/banyan/internal/scheme"
 )
 
 const pollInterval = 100 * time.Millisecond
@@ -129,32 +123,6 @@ func (w *writer) sayf(format string, args ...any) {
 		format += " (dry run)"
 	}
 	fmt.Fprintln(out, plain(fmt.Sprintf(format, args...)))
-}
-
-// manifestOf leaves out all that a server adds to an object, so that what is left can be kept in git.
-func manifestOf(object client.Object) (*unstructured.Unstructured, error) {
-	kind, err := apiutil.GVKForObject(object, scheme.Scheme)
-	if err != nil {
-		return nil, err
-	}
-	content, err := runtime.DefaultUnstructuredConverter.ToUnstructured(object)
-	if err != nil {
-		return nil, err
-	}
-	delete(content, "metadata")
-	delete(content, "status")
-	manifest := &unstructured.Unstructured{Object: content}
-	manifest.SetGroupVersionKind(kind)
-	manifest.SetNamespace(object.GetNamespace())
-	manifest.SetName(object.GetName())
-	if labels := object.GetLabels(); len(labels) > 0 {
-		manifest.SetLabels(labels)
-	}
-	annotations := maps.Clone(object.GetAnnotations())
-	if delete(annotations, corev1.LastAppliedConfigAnnotation); len(annotations) > 0 {
-		manifest.SetAnnotations(annotations)
-	}
-	return manifest, nil
 }
 
 // lasting are the reasons that stay until somebody changes something, so that there is no use in waiting.
