@@ -110,8 +110,8 @@ func lendingRules(names sets.Set[corev1.ResourceName]) []admissionv1.RuleWithOpe
 	return rules
 }
 
-// reaches reports whether a member's API server could mean the manager by the webhook's URL. It could not by
-// a Service's name on the hub, nor by a loopback address unless it is on this machine too.
+// reaches reports whether a member's API server could mean the manager by the webhook's URL. It could not with
+// no host, by a Service's name on the hub, nor by a loopback address unless it is on this machine too.
 func reaches(server, webhook string) bool {
 	host := func(address string) string {
 		parsed, err := url.Parse(address)
@@ -122,5 +122,5 @@ func reaches(server, webhook string) bool {
 	}
 	isLoopback := func(host string) bool { return host == "localhost" || net.ParseIP(host).IsLoopback() }
 	manager := host(webhook)
-	return !strings.Contains(manager+".", ".svc.") && (!isLoopback(manager) || isLoopback(host(server)))
+	return manager != "" && !strings.Contains(manager+".", ".svc.") && (!isLoopback(manager) || isLoopback(host(server)))
 }

@@ -97,11 +97,14 @@ func setupAdmission(h *hub.Hub, k *keeper) {
 		if _, known := served.LoadOrStore(name, true); !known {
 			h.Webhook.Handle(name, &admission.Webhook{Handler: lender{k, member.Name}})
 		}
+		if member.IsHub() {
+			return webhooks(t, h.Webhook.FromHub(name))
+		}
 		address := h.Webhook.URL(name)
-		if !member.IsHub() && !reaches(member.Config.Host, address) {
+		if !reaches(member.Config.Host, address) {
 			return nil
 		}
-		return webhooks(t, admissionv1.WebhookClientConfig{URL: &address, CABundle: slices.Clone(h.Webhook.CertificateAuthority())})
+		return webhooks(t, admissionv1.WebhookClientConfig{URL: &address, CABundle: h.Webhook.CertificateAuthority()})
 	}))
 }
 

@@ -147,6 +147,7 @@ func TestTheWebhookIsGivenOnlyToClustersThatCouldReachIt(t *testing.T) {
 		{"https://east.example.com", "https://127.0.0.1:9443/lend", false},
 		{"https://east.example.com", "https://[::1]:9443/lend", false},
 		{"https://east.example.com", "https://localhost:9443/lend", false},
+		{"https://east.example.com", "https://:9443/lend", false},
 		{"https://east.example.com", "https://banyan.banyan-system.svc:9443/lend", false},
 		{"https://east.example.com", "https://banyan.example.com:9443/lend", true},
 	}
