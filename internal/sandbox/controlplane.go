@@ -29,7 +29,12 @@ const (
 	etcdURL      = "unix://etcd:0"
 	startTimeout = 3 * time.Minute
 	pollInterval = 100 * time.Millisecond
+	// apiServiceAddress is the first of ServiceRange, where pods find the API server.
+	apiServiceAddress = "10.96.0.1"
 )
+
+// ServiceRange is where Services get their addresses.
+const ServiceRange = "10.96.0.0/16"
 
 // auditPolicy logs the manager's writes.
 const auditPolicy = `apiVersion: audit.k8s.io/v1
@@ -64,7 +69,11 @@ func (c *Cluster) APIServer() *child.Process {
 
 func (c *Cluster) port() string { return strconv.Itoa(c.sandbox.folder.Ports[c.Name]) }
 
-func (c *Cluster) server() string { return "https://" + net.JoinHostPort(loopback, c.port()) }
+func (c *Cluster) address() string { return cmp.Or(c.sandbox.options.Address, loopback) }
+
+func (c *Cluster) server() string { return "https://" + net.JoinHostPort(c.address(), c.port()) }
+
+func (c *Cluster) hasRealNodes() bool { return c.sandbox.options.Address != "" }
 
 func (c *Cluster) pidFile() string { return c.sandbox.folder.file(c.Name + ".pid") }
 
@@ -93,19 +102,27 @@ func (c *Cluster) Start(ctx context.Context) (err error) {
 	if err := c.await(ctx, "its API server", func() bool { return server.RESTClient().Get().AbsPath("/readyz").Do(ctx).Error() == nil }); err != nil {
 		return err
 	}
+	controllers := "*"
+	if !c.hasRealNodes() {
+		// Simulated nodes send no heartbeats.
+		controllers += ",-node-lifecycle-controller"
+	}
 	if err := c.spawn(child.ControllerManager, append(componentFlags(child.ControllerManager),
 		"--use-service-account-credentials", "--service-account-private-key-file=service-accounts.key", "--root-ca-file=ca.crt",
-		// Simulated nodes send no heartbeats.
-		"--controllers=*,-node-lifecycle-controller", "--flex-volume-plugin-dir=plugins")...); err != nil {
+		"--controllers="+controllers, "--flex-volume-plugin-dir=plugins")...); err != nil {
 		return err
 	}
 	if err := c.spawn(child.Scheduler, componentFlags(child.Scheduler)...); err != nil {
 		return err
 	}
-	var nodes context.Context
-	nodes, c.stopNodes = context.WithCancel(context.WithoutCancel(ctx))
+	if !c.hasRealNodes() {
+		var nodes context.Context
+		nodes, c.stopNodes = context.WithCancel(context.WithoutCancel(ctx))
+		if err := simulateNodes(nodes, c.Name, c.Config); err != nil {
+			return err
+		}
+	}
 	return cmp.Or(
-		simulateNodes(nodes, c.Name, c.Config),
 		writeFile(c.pidFile(), fmt.Appendln(nil, c.APIServer().PID())),
 		c.await(ctx, "its controllers", func() bool { return c.rolesAggregated(ctx) }))
 }
@@ -120,11 +137,15 @@ func (c *Cluster) rolesAggregated(ctx context.Context) bool {
 func (c *Cluster) apiServerFlags() []string {
 	flags := []string{
 		"--etcd-servers=" + etcdURL,
-		"--bind-address=" + loopback, "--advertise-address=" + loopback, "--secure-port=" + c.port(), "--endpoint-reconciler-type=none",
+		"--bind-address=" + c.address(), "--advertise-address=" + c.address(), "--secure-port=" + c.port(),
 		"--tls-cert-file=server.crt", "--tls-private-key-file=server.key", "--client-ca-file=ca.crt",
 		"--service-account-issuer=https://" + c.Name + ".sandbox.invalid",
 		"--service-account-key-file=service-accounts.key", "--service-account-signing-key-file=service-accounts.key",
-		"--authorization-mode=Node,RBAC", "--allow-privileged", "--service-cluster-ip-range=10.96.0.0/16",
+		"--authorization-mode=Node,RBAC", "--allow-privileged", "--service-cluster-ip-range=" + ServiceRange,
+	}
+	if !c.hasRealNodes() {
+		// A Service cannot lead to loopback.
+		flags = append(flags, "--endpoint-reconciler-type=none")
 	}
 	if c.sandbox.options.Audit {
 		flags = append(flags, "--audit-policy-file=audit-policy.yaml", "--audit-log-path="+c.AuditLog())
@@ -143,7 +164,7 @@ func (c *Cluster) writeFiles() error {
 	if _, _, err := keyutil.LoadOrGenerateKeyFile(filepath.Join(c.dir, "service-accounts.key")); err != nil {
 		return err
 	}
-	certificate, key, err := c.sandbox.authority.Server(c.sandbox.authority.NotAfter(), "localhost", loopback)
+	certificate, key, err := c.sandbox.authority.Server(c.sandbox.authority.NotAfter(), "localhost", c.address(), apiServiceAddress)
 	if err != nil {
 		return err
 	}

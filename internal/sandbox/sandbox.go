@@ -40,6 +40,10 @@ type Options struct {
 	Routes bool
 	// Audit makes each cluster log the manager's writes.
 	Audit bool
+	// Bare leaves the clusters as Kubernetes makes them, for a test that installs Banyan its own way.
+	Bare bool
+	// Address, if set, is where the API servers listen in place of loopback. Real nodes can join there, so none is simulated.
+	Address string
 	// Servers is a program that calls servers.Serve.
 	Servers string
 	// Progress is told of each step as it begins.
@@ -101,7 +105,7 @@ func (s *Sandbox) start(ctx context.Context) (err error) {
 	for _, c := range s.Clusters {
 		group.Go(func() error { return c.Start(starting) })
 	}
-	if err := group.Wait(); err != nil {
+	if err := group.Wait(); err != nil || s.options.Bare {
 		return err
 	}
 
