@@ -11,6 +11,7 @@ func init() { registerCommand(managerCommand) }
 func managerCommand(s *session) *cobra.Command {
 	var options manager.Options
 	var verbosity int
+	var logJSON bool
 	command := &cobra.Command{
 		Use:     "manager",
 		Short:   "Run the controllers and the webhook",
@@ -24,7 +25,11 @@ func managerCommand(s *session) *cobra.Command {
 			}
 			// A timeout would cut every watch short, and warnings belong in the log.
 			config.Timeout, config.WarningHandlerWithContext = 0, nil
-			manager.LogTo(s.ErrOut, verbosity)
+			if logJSON {
+				manager.LogJSONTo(s.ErrOut, verbosity)
+			} else {
+				manager.LogTo(s.ErrOut, verbosity)
+			}
 			if err := manager.Run(command.Context(), config, options); err != nil {
 				return failure{err}
 			}
@@ -34,5 +39,6 @@ func managerCommand(s *session) *cobra.Command {
 	flags := command.Flags()
 	options.AddFlags(flags)
 	flags.IntVarP(&verbosity, "verbosity", "v", 0, "How much to log; from 1, every write")
+	flags.BoolVar(&logJSON, "log-json", false, "Log one JSON object on each line, in place of key=value pairs")
 	return command
 }

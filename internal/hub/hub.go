@@ -38,6 +38,7 @@ type Hub struct {
 	limiters    []Limiter
 	busy        []func() bool
 	workers     []func(context.Context) error
+	withheld    []string
 
 	mu   sync.RWMutex
 	tree *tree.Tree

@@ -5,6 +5,7 @@ import (
 	"crypto/sha256"
 	"fmt"
 	"maps"
+	"slices"
 	"sync"
 	"time"
 
@@ -34,7 +35,7 @@ var crdKind = schema.GroupVersionKind{Group: "apiextensions.k8s.io", Version: "v
 // Install has every cluster serve a CRD, and runs its controller in each from then until the connection ends,
 // again if it fails. An API that a cluster serves of its own is never installed over, and no CRD is ever removed.
 func (h *Hub) Install(task fleet.TaskKind, crd *unstructured.Unstructured, run func(context.Context, *fleet.Member) error) {
-	i := &installer{task: fleet.Task{Kind: task}, crd: crd.DeepCopy(), run: run}
+	i := &installer{hub: h, task: fleet.Task{Kind: task}, crd: crd.DeepCopy(), run: run}
 	// Maps print sorted by key.
 	i.digest = fmt.Sprintf("%.8x", sha256.Sum256(fmt.Append(nil, crd.Object)))
 	annotations := map[string]string{installedAnnotation: i.digest}
@@ -50,7 +51,11 @@ func (h *Hub) Install(task fleet.TaskKind, crd *unstructured.Unstructured, run f
 	})
 }
 
+// Withhold keeps Install from adding the CRD of this name to a cluster. One that has it already goes on being served.
+func (h *Hub) Withhold(crd string) { h.withheld = append(h.withheld, crd) }
+
 type installer struct {
+	hub    *Hub
 	task   fleet.Task
 	crd    *unstructured.Unstructured
 	digest string
@@ -81,6 +86,9 @@ func (i *installer) install(ctx context.Context, member *fleet.Member, _ fleet.T
 	installed, ours := live.Annotations[installedAnnotation]
 	write := ours && installed != i.digest
 	if live.UID == "" {
+		if slices.Contains(i.hub.withheld, i.crd.GetName()) {
+			return nil
+		}
 		// With no CRD, the API may still be served by an API server of its own, as on OpenShift.
 		served, err := servedWithoutCRD(ctx, member, i.crd.GetName())
 		if err != nil {

@@ -26,14 +26,16 @@ func labelLeader(ctx context.Context, c client.Client, pod string) error {
 			return err
 		}
 	}
-	return patchLeaderLabel(ctx, c, pod, `"true"`)
+	// A rollout takes the cheapest pod first, so the lease changes hands once, and not by way of another old pod.
+	return mark(ctx, c, pod, `"true"`, `"1"`)
 }
 
 func unlabel(ctx context.Context, c client.Client, pod string) error {
-	return client.IgnoreNotFound(patchLeaderLabel(ctx, c, pod, "null"))
+	return client.IgnoreNotFound(mark(ctx, c, pod, "null", "null"))
 }
 
-func patchLeaderLabel(ctx context.Context, c client.Client, pod, value string) error {
-	patch := client.RawPatch(types.MergePatchType, fmt.Appendf(nil, `{"metadata": {"labels": {%q: %s}}}`, LeaderLabel, value))
+func mark(ctx context.Context, c client.Client, pod, label, deletionCost string) error {
+	patch := client.RawPatch(types.MergePatchType,
+		fmt.Appendf(nil, `{"metadata": {"labels": {%q: %s}, "annotations": {%q: %s}}}`, LeaderLabel, label, corev1.PodDeletionCost, deletionCost))
 	return c.Patch(ctx, &corev1.Pod{ObjectMeta: metav1.ObjectMeta{Namespace: v1alpha1.SystemNamespace, Name: pod}}, patch)
 }

@@ -11,7 +11,19 @@ import (
 
 // LogTo sends the log of this process, its libraries' included, to one writer. From verbosity 1 it lists every write.
 func LogTo(out io.Writer, verbosity int) {
-	logger := logr.FromSlogHandler(slog.NewTextHandler(out, &slog.HandlerOptions{Level: slog.Level(-verbosity)}))
+	logWith(slog.NewTextHandler(out, &slog.HandlerOptions{Level: slog.Level(-verbosity)}))
+}
+
+// LogJSONTo is LogTo with one JSON object on each line.
+func LogJSONTo(out io.Writer, verbosity int) {
+	handler := slog.NewJSONHandler(out, &slog.HandlerOptions{Level: slog.Level(-verbosity)})
+	logWith(handler)
+	// net/http reports failed handshakes through the standard logger.
+	slog.SetDefault(slog.New(handler))
+}
+
+func logWith(handler slog.Handler) {
+	logger := logr.FromSlogHandler(handler)
 	log.SetLogger(logger)
 	klog.SetLogger(logger)
 }

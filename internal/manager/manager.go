@@ -9,6 +9,7 @@ import (
 	"os"
 	"time"
 
+	securityv1 "github.com/openshift/api/security/v1"
 	admissionv1 "k8s.io/api/admissionregistration/v1"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/meta"
@@ -49,13 +50,17 @@ import (
 const UserAgent = "banyan-manager"
 
 const (
-	leaseDuration = 30 * time.Second
-	renewDeadline = 20 * time.Second
-	retryPeriod   = 4 * time.Second
+	defaultLease  = 30 * time.Second
+	shortestLease = 5 * time.Second
+	// retryPeriod bounds how long a lease that was given up stays free, and so how long the webhook is shut.
+	retryPeriod = time.Second
 )
 
 // Run runs the manager until ctx ends.
 func Run(ctx context.Context, config *rest.Config, options Options) error {
+	if options.LeaseDuration = cmp.Or(options.LeaseDuration, defaultLease); options.LeaseDuration < shortestLease {
+		return fmt.Errorf("a lease of %s would be lost at the hub's first hiccup; give it %s or more", options.LeaseDuration, shortestLease)
+	}
 	config = rest.CopyConfig(config)
 	config.UserAgent, config.QPS = UserAgent, -1
 	identity, err := fleet.Identify(ctx, config)
@@ -69,6 +74,10 @@ func Run(ctx context.Context, config *rest.Config, options Options) error {
 	if err := direct.List(ctx, &v1alpha1.TenantList{}, client.Limit(1)); meta.IsNoMatchError(err) {
 		return fmt.Errorf("the hub lacks Banyan's CRDs; install its manifests first: %w", err)
 	} else if err != nil {
+		return err
+	}
+	hasSCCs, err := servesSCCs(ctx, direct, options.NoSCCAPI)
+	if err != nil {
 		return err
 	}
 	door, err := webhook.Listen(ctx, direct, webhook.Options{
@@ -99,11 +108,17 @@ func Run(ctx context.Context, config *rest.Config, options Options) error {
 	namespace.Setup(h)
 	budget.Setup(h)
 	podsecurity.Setup(h)
+	if hasSCCs {
+		podsecurity.SetupAPI(h)
+	}
 	confine.Setup(h)
 	guardrail.Setup(h)
 	network.Setup(h)
 	domain.Setup(h)
 	routing.Setup(h)
+	if options.NoRouteAPI {
+		h.Withhold(routing.CRDName)
+	}
 	appclaim.Setup(h)
 	share.Setup(h)
 	setupWebhook(h)
@@ -114,10 +129,26 @@ func Run(ctx context.Context, config *rest.Config, options Options) error {
 		}
 		h.Go(func(ctx context.Context) error { return labelLeader(ctx, direct, options.Pod) })
 	}
-	if err := errors.Join(mgr.AddHealthzCheck("ping", healthz.Ping), mgr.AddReadyzCheck("ping", healthz.Ping), metrics.Registry.Register(h.Fleet)); err != nil {
+	err = errors.Join(
+		mgr.AddHealthzCheck("ping", healthz.Ping), mgr.AddReadyzCheck("webhook", webhook.Registered(direct)),
+		metrics.Registry.Register(h.Fleet), metrics.Registry.Register(budget.Metrics(h)))
+	if err != nil {
 		return err
 	}
 	return mgr.Start(ctx)
+}
+
+// servesSCCs takes their absence for a fault unless it is meant, since the built-in ones may allow more than the hub's did.
+func servesSCCs(ctx context.Context, c client.Client, optional bool) (bool, error) {
+	err := c.List(ctx, &securityv1.SecurityContextConstraintsList{}, client.Limit(1))
+	switch {
+	case !meta.IsNoMatchError(err):
+		return err == nil, err
+	case optional:
+		return false, nil
+	default:
+		return false, fmt.Errorf("the hub lacks the CRD of SecurityContextConstraints; install it, or pass --no-scc-api: %w", err)
+	}
 }
 
 func newManager(config *rest.Config, address string, options Options) (ctrlmanager.Manager, error) {
@@ -125,6 +156,7 @@ func newManager(config *rest.Config, address string, options Options) (ctrlmanag
 	if err != nil {
 		return nil, err
 	}
+	renewDeadline := options.LeaseDuration * 2 / 3
 	// Only one process on a host can hold the address. So whoever finds this identity in the lease knows that
 	// its holder is dead, and takes over at once.
 	lock, err := resourcelock.NewFromKubeconfig(resourcelock.LeasesResourceLock, v1alpha1.SystemNamespace, v1alpha1.ManagerServiceAccount,
@@ -149,7 +181,7 @@ func newManager(config *rest.Config, address string, options Options) (ctrlmanag
 		LeaderElectionID:                    v1alpha1.ManagerServiceAccount,
 		LeaderElectionResourceLockInterface: lock,
 		LeaderElectionReleaseOnCancel:       true,
-		LeaseDuration:                       new(leaseDuration),
+		LeaseDuration:                       new(options.LeaseDuration),
 		RenewDeadline:                       new(renewDeadline),
 		RetryPeriod:                         new(retryPeriod),
 	})

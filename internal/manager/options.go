@@ -1,6 +1,10 @@
 package manager
 
-import "github.com/spf13/pflag"
+import (
+	"time"
+
+	"github.com/spf13/pflag"
+)
 
 // Options are the manager's settings. The zero value suits a hub on this machine.
 type Options struct {
@@ -10,6 +14,9 @@ type Options struct {
 	Pod            string
 	MetricsAddress string
 	HealthAddress  string
+	LeaseDuration  time.Duration
+	NoRouteAPI     bool
+	NoSCCAPI       bool
 }
 
 // AddFlags binds the options to the flags of `banyan manager`.
@@ -20,4 +27,7 @@ func (o *Options) AddFlags(flags *pflag.FlagSet) {
 	flags.StringVar(&o.Pod, "pod", "", "This replica's pod in banyan-system, which is labelled "+LeaderLabel+"=true while it leads")
 	flags.StringVar(&o.MetricsAddress, "metrics-address", "", "Where to serve /metrics (default: nowhere)")
 	flags.StringVar(&o.HealthAddress, "health-address", "", "Where to serve /healthz and /readyz (default: nowhere)")
+	flags.DurationVar(&o.LeaseDuration, "lease-duration", defaultLease, "How long a leader that is lost without a word keeps another from taking over")
+	flags.BoolVar(&o.NoRouteAPI, "no-route-api", false, "Do not add route.openshift.io to clusters that lack it")
+	flags.BoolVar(&o.NoSCCAPI, "no-scc-api", false, "Do without security.openshift.io if the hub lacks it; the built-in SCCs still hold")
 }

@@ -45,7 +45,7 @@ type cluster struct {
 	runtimes *fleet.Mirror[string, string]
 }
 
-// Setup keeps the hub's SCCs in force in every cluster, and gives namespaces their ranges.
+// Setup keeps the SCCs in force in every cluster, and gives namespaces their ranges.
 func Setup(h *hub.Hub) {
 	c := &controller{hub: h}
 	policies := h.Compiler(func(t *tree.Tree, cluster *v1alpha1.Cluster, _ *fleet.Member, _ string) []client.Object {
@@ -55,12 +55,8 @@ func Setup(h *hub.Hub) {
 	policies.First = true
 	h.Handle(policiesTask, hub.PerCluster, policies)
 	h.Handle(rolesTask, hub.PerCluster, h.Compiler(roles))
-	h.Handle(storeTask, hub.PerCluster, fleet.Handler{Run: c.storeBuiltIn})
 	h.Handle(socketsTask, hub.PerCluster, fleet.Handler{Run: c.warnOfSockets})
 
-	hub.OnChange(h, func(change *hub.Change, _, _ *SCC) {
-		change.Everywhere(fleet.Task{Kind: policiesTask}, fleet.Task{Kind: rolesTask}, fleet.Task{Kind: storeTask})
-	})
 	hub.OnChange(h, func(change *hub.Change, before, after *rbacv1.ClusterRole) {
 		if strings.HasPrefix(cmp.Or(after, before).Name, rolePrefix) {
 			change.Everywhere(fleet.Task{Kind: rolesTask})
@@ -72,6 +68,15 @@ func Setup(h *hub.Hub) {
 	})
 	h.OnNamespace(c.namespaceChanged)
 	h.AddLimiter(c.assignRanges)
+}
+
+// SetupAPI is for a hub that serves SCCs. Without it, only the built-in ones are in force, as they are shipped.
+func SetupAPI(h *hub.Hub) {
+	c := &controller{hub: h}
+	h.Handle(storeTask, hub.PerCluster, fleet.Handler{Run: c.storeBuiltIn})
+	hub.OnChange(h, func(change *hub.Change, _, _ *SCC) {
+		change.Everywhere(fleet.Task{Kind: policiesTask}, fleet.Task{Kind: rolesTask}, fleet.Task{Kind: storeTask})
+	})
 	webhook.Validate(h.Webhook, Resource, c.review)
 }
 

@@ -42,11 +42,13 @@ const (
 	routeTask   fleet.TaskKind = "route"
 	ingressTask fleet.TaskKind = "ingress"
 
-	crdName = "routes.route.openshift.io"
 	// discoveryInterval is how often a cluster is asked which parts of Gateway API it serves.
 	discoveryInterval = 3 * time.Second
 	dryRunInterval    = 100 * time.Millisecond
 )
+
+// CRDName names the CRD by which Banyan serves Routes.
+const CRDName = "routes.route.openshift.io"
 
 //go:embed crd.yaml
 var files embed.FS
@@ -149,7 +151,7 @@ func (c *controller) serve(ctx context.Context, member *fleet.Member) error {
 	server, err := discovery.NewDiscoveryClientForConfig(member.Config)
 	for err == nil && ctx.Err() == nil {
 		// A cluster with a Route API of its own has a router of its own.
-		if ours, err := hub.Installed(ctx, member, crdName); !ours {
+		if ours, err := hub.Installed(ctx, member, CRDName); !ours {
 			return err
 		}
 		err = c.runRouter(ctx, member, server)
@@ -207,7 +209,7 @@ func (c *controller) syncDefaults(ctx context.Context, member *fleet.Member, tas
 	if err := member.Await(ctx, fleet.Task{Kind: installTask}); err != nil {
 		return err
 	}
-	if ours, err := hub.Installed(ctx, member, crdName); err != nil {
+	if ours, err := hub.Installed(ctx, member, CRDName); err != nil {
 		return err
 	} else if !ours {
 		return member.Sync(ctx, set, nil)

@@ -8,6 +8,7 @@ import (
 
 	securityv1 "github.com/openshift/api/security/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/api/meta"
 
 	"banyan.dev/banyan/api/v1alpha1"
 	"banyan.dev/banyan/internal/access"
@@ -20,6 +21,9 @@ func (v *View) ReadSCCs(ctx context.Context) (listed bool, err error) {
 	var sccs securityv1.SecurityContextConstraintsList
 	if err := v.hub.List(ctx, &sccs); apierrors.IsForbidden(err) {
 		return false, nil
+	} else if meta.IsNoMatchError(err) {
+		// A hub that does without the API has only the built-in ones.
+		return true, nil
 	} else if err != nil {
 		return false, err
 	}
