@@ -16,6 +16,14 @@ import (
 	"banyan.dev/banyan/internal/webhook"
 )
 
+// CheckLabel refuses a Cluster that is labelled with another's name.
+func CheckLabel(cluster *v1alpha1.Cluster) error {
+	if name, ok := cluster.Labels[v1alpha1.ClusterLabel]; ok && name != cluster.Name {
+		return fmt.Errorf("the label %s is the cluster's own name, %q; leave it out", v1alpha1.ClusterLabel, cluster.Name)
+	}
+	return nil
+}
+
 func (c *controller) review(ctx context.Context, review *webhook.Review, before, after *v1alpha1.Cluster) error {
 	if after == nil {
 		if before.Name == v1alpha1.HubCluster {
@@ -23,8 +31,8 @@ func (c *controller) review(ctx context.Context, review *webhook.Review, before,
 		}
 		return nil
 	}
-	if name, ok := after.Labels[v1alpha1.ClusterLabel]; ok && name != after.Name {
-		return fmt.Errorf("the label %s is the cluster's own name, %q; leave it out", v1alpha1.ClusterLabel, after.Name)
+	if err := CheckLabel(after); err != nil {
+		return err
 	}
 	if tenant := after.Spec.Tenant; tenant != "" && hub.Read(c.hub, func(t *tree.Tree) bool { return t.Tenant(tenant) == nil }) {
 		review.Warn("nobody may use cluster %s until tenant %q exists", after.Name, tenant)

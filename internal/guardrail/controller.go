@@ -39,10 +39,7 @@ func Setup(h *hub.Hub) {
 		if !member.IsHub() {
 			return nil
 		}
-		return []client.Object{access.FoldInto(v1alpha1.RoleAdmin, guardrails.Resource, rbacv1.PolicyRule{
-			APIGroups: []string{guardrails.Group}, Resources: []string{guardrails.Resource},
-			Verbs: []string{"create", "update", "patch", "delete", "deletecollection"},
-		})}
+		return []client.Object{Role()}
 	})
 	role.First = true
 	h.Handle(roleTask, hub.PerCluster, role)
@@ -61,6 +58,14 @@ func Setup(h *hub.Hub) {
 	hub.Reconcile(h, c.report)
 	hub.Reconcile(h, c.reportOnTenant)
 	webhook.Validate(h.Webhook, guardrails, c.review)
+}
+
+// Role folds the writing of Guardrails into the hub's admin.
+func Role() client.Object {
+	return access.FoldInto(v1alpha1.RoleAdmin, guardrails.Resource, rbacv1.PolicyRule{
+		APIGroups: []string{guardrails.Group}, Resources: []string{guardrails.Resource},
+		Verbs: []string{"create", "update", "patch", "delete", "deletecollection"},
+	})
 }
 
 func (c controller) run(ctx context.Context, member *fleet.Member, task fleet.Task) error {

@@ -71,7 +71,7 @@ func (c controller) run(ctx context.Context, member *fleet.Member, task fleet.Ta
 	case desired.Outside:
 		return errors.Join(member.Sync(ctx, people, nil), c.limit(ctx, member, limits, want), mark(ctx, member, want))
 	case desired.Stranded:
-		setState(want, existing.Open())
+		SetState(want, existing.Open())
 		return errors.Join(member.Sync(ctx, people, nil), mark(ctx, member, want))
 	case desired.Home:
 		if len(want.Path) > 0 && v1alpha1.HomeOf(want.Path.Tenant().Name) != want.Name {
@@ -89,7 +89,7 @@ func (c controller) govern(ctx context.Context, member *fleet.Member, limits, pe
 	wasOpen := want.Existing.Open()
 	err := c.limit(ctx, member, limits, want)
 	if err == nil {
-		setState(want, true)
+		SetState(want, true)
 		err = mark(ctx, member, want)
 	}
 	if err != nil && !wasOpen {
@@ -104,7 +104,8 @@ func (c controller) limit(ctx context.Context, member *fleet.Member, limits flee
 	return errors.Join(err, member.SyncKeeping(ctx, limits, want.Limits, func(client.ObjectKey) bool { return err != nil }))
 }
 
-func setState(want *desired.Namespace, limited bool) {
+// SetState labels a namespace as closed, with the reason, or as open once it has its limits.
+func SetState(want *desired.Namespace, limited bool) {
 	delete(want.Annotations, v1alpha1.ClosedReasonAnnotation)
 	switch {
 	case want.Closed != "":

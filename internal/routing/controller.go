@@ -17,6 +17,7 @@ import (
 	admissionv1 "k8s.io/api/admissionregistration/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	utilruntime "k8s.io/apimachinery/pkg/util/runtime"
 	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/apimachinery/pkg/util/wait"
@@ -53,6 +54,13 @@ const CRDName = "routes.route.openshift.io"
 //go:embed crd.yaml
 var files embed.FS
 
+// Definition returns the CRD of Routes.
+func Definition() *unstructured.Unstructured {
+	crds, err := manifests.Read(files, "crd.yaml")
+	utilruntime.Must(err)
+	return crds[0]
+}
+
 type controller struct {
 	hub *hub.Hub
 	// routers holds the running router of each member that has one.
@@ -64,9 +72,7 @@ type controller struct {
 // Setup plugs the concern into the manager.
 func Setup(h *hub.Hub) {
 	c := &controller{hub: h}
-	crds, err := manifests.Read(files, "crd.yaml")
-	utilruntime.Must(err)
-	h.Install(installTask, crds[0], c.serve)
+	h.Install(installTask, Definition(), c.serve)
 	h.IdleUnless(func() bool { return c.starting.Load() > 0 })
 
 	guard := h.Compiler(func(_ *tree.Tree, cluster *v1alpha1.Cluster, _ *fleet.Member, _ string) []client.Object {

@@ -31,7 +31,7 @@ func Setup(h *hub.Hub) {
 		if !member.IsHub() {
 			return nil
 		}
-		return creatorPolicy()
+		return CreatorPolicy()
 	})
 	creator.First = true
 	h.Handle("space-creator", hub.PerCluster, creator)
@@ -155,7 +155,7 @@ func (c controller) review(ctx context.Context, review *webhook.Review, before, 
 			refusal = caller.MayWriteSpace(t, tenant, before)
 		}
 		if after != nil {
-			refusal = cmp.Or(refusal, checkCreator(caller, before, after), caller.MayWriteSpace(t, tenant, after))
+			refusal = cmp.Or(refusal, CheckCreator(caller, before, after), caller.MayWriteSpace(t, tenant, after))
 		}
 		return refusal
 	})

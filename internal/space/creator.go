@@ -12,8 +12,8 @@ import (
 	"banyan.dev/banyan/internal/policy"
 )
 
-// creatorPolicy records on a provisioner's Space who made it.
-func creatorPolicy() []client.Object {
+// CreatorPolicy records on a provisioner's Space who made it.
+func CreatorPolicy() []client.Object {
 	return policy.Mutating{
 		Name: "banyan-space-creator",
 		Match: policy.Match{
@@ -27,8 +27,8 @@ func creatorPolicy() []client.Object {
 	}.Bound()
 }
 
-// checkCreator refuses a record of the creator that is forged or changed, since it makes that one admin.
-func checkCreator(caller access.Caller, before, after *v1alpha1.Space) error {
+// CheckCreator refuses a record of the creator that is forged or changed, since it makes that one admin.
+func CheckCreator(caller access.Caller, before, after *v1alpha1.Space) error {
 	recorded := access.CreatorOf(after)
 	expected := caller
 	if before != nil {

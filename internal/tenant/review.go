@@ -72,7 +72,7 @@ func (c controller) reviewName(ctx context.Context, review *webhook.Review, tena
 		}
 	}
 	hasNamespaces := slices.ContainsFunc(c.hub.Fleet.Members(), func(member *fleet.Member) bool { return member.Namespaces.Count(tenant.Name) > 0 })
-	refusal := hub.Read(c.hub, func(t *tree.Tree) error { return checkNameIsFree(t, tenant, home, hasNamespaces) })
+	refusal := hub.Read(c.hub, func(t *tree.Tree) error { return CheckNameIsFree(t, tenant, home, hasNamespaces) })
 	if err := review.UnlessAdmin(refusal); err != nil {
 		return err
 	}

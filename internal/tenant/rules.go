@@ -60,9 +60,9 @@ func Check(t *tree.Tree, before, after *v1alpha1.Tenant) error {
 	return nil
 }
 
-// checkNameIsFree keeps a new tenant from inheriting what was meant for another of its name: waiting children,
+// CheckNameIsFree keeps a new tenant from inheriting what was meant for another of its name: waiting children,
 // a dedicated cluster, namespaces, or a home that was not set aside for this parent.
-func checkNameIsFree(t *tree.Tree, tenant *v1alpha1.Tenant, home *tree.Namespace, hasNamespaces bool) error {
+func CheckNameIsFree(t *tree.Tree, tenant *v1alpha1.Tenant, home *tree.Namespace, hasNamespaces bool) error {
 	dedicated := slices.ContainsFunc(t.Clusters(), func(cluster *v1alpha1.Cluster) bool { return cluster.Spec.Tenant == tenant.Name })
 	foreignHome := home != nil && home.Annotations[v1alpha1.ParentAnnotation] != tenant.Spec.Parent
 	if dedicated || foreignHome || hasNamespaces || len(t.Children(tenant.Name)) > 0 {
