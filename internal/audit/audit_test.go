@@ -48,14 +48,14 @@ func fleetOf(t *testing.T, scope Scope, items ...string) *Fleet {
 	return fleet
 }
 
-// paths words the answers that are not Kubernetes' own.
+// paths words the answers that are not about Kubernetes' or Banyan's own programs.
 func paths(report Report) (lines []string) {
 	for _, a := range report.Answers {
 		through := a.Binding.Name
 		if a.Grant != nil {
 			through = a.Grant.Name + ":" + strings.Join(a.Grant.Path, "/")
 		}
-		if a.Origin != ByKubernetes {
+		if a.Origin != ByKubernetes && a.Subject.Namespace != v1alpha1.SystemNamespace {
 			lines = append(lines, fmt.Sprintf("%s %s/%s %s %s", a.Subject, a.Cluster, a.Namespace, through, slices.Concat(a.Sources, a.Names)))
 		}
 	}

@@ -19,6 +19,7 @@ import (
 	"banyan.dev/banyan/internal/access"
 	"banyan.dev/banyan/internal/compile"
 	"banyan.dev/banyan/internal/manifest"
+	"banyan.dev/banyan/internal/podsecurity"
 	"banyan.dev/banyan/internal/prose"
 	"banyan.dev/banyan/internal/roles"
 	"banyan.dev/banyan/internal/scheme"
@@ -37,12 +38,6 @@ var stockBindings = sync.OnceValue(func() map[client.ObjectKey]binding {
 	}
 	return bindings
 })
-
-// addedAtRunTime lists the resources that controllers give rights on, outside the compiler that FromFiles runs.
-var addedAtRunTime = []string{
-	"guardrails.banyan.dev", "namespacenetworks.banyan.dev", "routes.route.openshift.io",
-	"appclaims.platform.labhub.io", "securitycontextconstraints.security.openshift.io",
-}
 
 // files is what some documents would put on the hub.
 type files struct {
@@ -70,14 +65,7 @@ func FromFiles(documents []manifest.Document, now time.Time, scope Scope) (*Flee
 		return nil, err
 	}
 
-	// Banyan folds its kinds into the hub's admin, edit and view, and makes its own roles from those.
-	hubRoles := roles.Stock().With(in.roles)
-	for _, role := range access.ClusterRoles(tree.New(now), hub, localRoles(nil)) {
-		if len(role.GetLabels()) > 0 {
-			hubRoles[role.GetName()] = markGenerated(role).(*rbacv1.ClusterRole)
-		}
-	}
-	hubRoles = hubRoles.Aggregated()
+	hubRoles := ClusterRoles(in.tree, hub.Name, roles.Set{}.With(in.roles))
 	for _, role := range hubRoles {
 		in.tree.Put(role)
 	}
@@ -162,6 +150,8 @@ func (in *files) add(document manifest.Document) error {
 		object = &v1alpha1.Grant{}
 	case "Space." + v1alpha1.Group:
 		object = &v1alpha1.Space{}
+	case "SecurityContextConstraints." + podsecurity.Resource.Group:
+		object = &podsecurity.SCC{}
 	default:
 		if kind.Group == v1alpha1.Group && !scheme.Scheme.Recognizes(document.Object.GroupVersionKind()) {
 			return document.Errorf("kind", "%s has no such kind", document.Object.GetAPIVersion())
@@ -204,7 +194,7 @@ func (in *files) compile(cluster *v1alpha1.Cluster, hubRoles roles.Set, scope Sc
 	t, isHub := in.tree, cluster.Name == v1alpha1.HubCluster
 	c := &snapshot{
 		name: cluster.Name, scope: scope, whole: scope.Tenant == "", tenants: map[string]string{},
-		clusterRoles: roles.Stock().Aggregated(), roles: map[client.ObjectKey][]rbacv1.PolicyRule{},
+		roles: map[client.ObjectKey][]rbacv1.PolicyRule{},
 	}
 	bindings, existing := maps.Clone(stockBindings()), map[string]*tree.Namespace{}
 	for _, role := range slices.Concat(slices.Collect(maps.Values(bootstrappolicy.NamespaceRoles()))...) {
@@ -220,9 +210,11 @@ func (in *files) compile(cluster *v1alpha1.Cluster, hubRoles roles.Set, scope Sc
 				c.roles[client.ObjectKey{Namespace: cmp.Or(role.Namespace, metav1.NamespaceDefault), Name: role.Name}] = role.Rules
 			}
 		}
+	} else {
+		c.clusterRoles = ClusterRoles(t, cluster.Name, nil)
 	}
 
-	local := localRoles(c.clusterRoles)
+	local := LocalRoles(c.clusterRoles)
 	generated := append(access.ClusterRoles(t, cluster, local), access.Creators(t, cluster)...)
 	names := sets.KeySet(existing)
 	for tenant := range tree.In[*v1alpha1.Tenant](t, "") {
@@ -244,7 +236,15 @@ func (in *files) compile(cluster *v1alpha1.Cluster, hubRoles roles.Set, scope Sc
 	}
 
 	for _, object := range generated {
-		switch key := client.ObjectKeyFromObject(object); object := markGenerated(object).(type) {
+		markGenerated(object)
+	}
+	// The installed ClusterRoles are in the set already.
+	others := slices.DeleteFunc(installed(t, cluster.Name, local), func(object client.Object) bool {
+		_, is := object.(*rbacv1.ClusterRole)
+		return is
+	})
+	for _, object := range append(others, generated...) {
+		switch key := client.ObjectKeyFromObject(object); object := object.(type) {
 		case *rbacv1.ClusterRole:
 			c.clusterRoles[object.Name] = object
 		case *rbacv1.Role:
@@ -262,23 +262,4 @@ func (in *files) compile(cluster *v1alpha1.Cluster, hubRoles roles.Set, scope Sc
 	}
 	c.sortBindings()
 	return c
-}
-
-func markGenerated(object client.Object) client.Object {
-	labels := map[string]string{v1alpha1.GeneratedLabel: ""}
-	maps.Copy(labels, object.GetLabels())
-	object.SetLabels(labels)
-	return object
-}
-
-// localRoles looks up the roles that Banyan did not write.
-func localRoles(set roles.Set) access.LocalRoles {
-	return func(name string) ([]rbacv1.PolicyRule, bool) {
-		role := set[name]
-		if role == nil {
-			return nil, false
-		}
-		_, generated := role.Labels[v1alpha1.GeneratedLabel]
-		return role.Rules, !generated
-	}
 }

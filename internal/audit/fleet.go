@@ -153,12 +153,17 @@ func (c *snapshot) hidesRole(b binding) bool {
 
 // subjectOf names one of a binding's subjects as a Grant would.
 func (c *snapshot) subjectOf(b binding, bound rbacv1.Subject) v1alpha1.Subject {
+	return SubjectIn(c.name, b.Namespace, bound)
+}
+
+// SubjectIn names, as a Grant would, a subject of a binding in a cluster and, if it has one, a namespace.
+func SubjectIn(cluster, namespace string, bound rbacv1.Subject) v1alpha1.Subject {
 	subject := v1alpha1.Subject{Kind: v1alpha1.SubjectKind(bound.Kind), Name: bound.Name}
 	if subject.Kind == v1alpha1.ServiceAccountKind {
-		subject.Namespace = cmp.Or(bound.Namespace, b.Namespace)
+		subject.Namespace = cmp.Or(bound.Namespace, namespace)
 	}
-	if subject = Canonical(subject); subject.Kind == v1alpha1.ServiceAccountKind && c.name != v1alpha1.HubCluster {
-		subject.Cluster = c.name
+	if subject = Canonical(subject); subject.Kind == v1alpha1.ServiceAccountKind && cluster != v1alpha1.HubCluster {
+		subject.Cluster = cluster
 	}
 	return subject
 }

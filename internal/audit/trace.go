@@ -131,7 +131,7 @@ func (tr *tracer) note(cluster string, grant *v1alpha1.Grant, compiled []client.
 // localRoles tells the compiler which names of roles are taken. A caller who may not read roles sees that in the bindings.
 func (c *snapshot) localRoles(namespace string) access.LocalRoles {
 	if c.clusterRoles != nil {
-		return localRoles(c.clusterRoles)
+		return LocalRoles(c.clusterRoles)
 	}
 	return func(name string) ([]rbacv1.PolicyRule, bool) {
 		return nil, slices.ContainsFunc(c.bindings, func(b binding) bool {

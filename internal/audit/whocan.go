@@ -18,6 +18,9 @@ type Question struct {
 	Name     string
 }
 
+// addedAtRunTime lists the resources that controllers give rights on, outside the compiler that FromFiles runs.
+var addedAtRunTime = []string{"guardrails.banyan.dev", "namespacenetworks.banyan.dev"}
+
 // WhoCan returns every subject that RBAC lets do something, wherever in the scope it does.
 // If the question names no object, it also gives those who may do it to some objects alone.
 func (f *Fleet) WhoCan(ctx context.Context, q Question) Report {

@@ -25,13 +25,18 @@ func chargeFor(kind schema.GroupResource, before, after []byte) (amounts, error)
 	return charge, err
 }
 
-func useOf(kind schema.GroupResource, object []byte) (amounts, error) {
+// countOf returns what any one object of a kind uses, whatever it holds.
+func countOf(kind schema.GroupResource) amounts {
 	name := corev1.ResourceName(kind.String())
 	use := amounts{countPrefix + name: 1}
 	if slices.Contains(countedByName, name) {
 		use[name] = 1
 	}
-	switch name {
+	return use
+}
+
+func useOf(kind schema.GroupResource, object []byte) (amounts, error) {
+	switch use := countOf(kind); corev1.ResourceName(kind.String()) {
 	case corev1.ResourcePods:
 		return use, addUse(use, object, podUse)
 	case corev1.ResourcePersistentVolumeClaims:

@@ -17,6 +17,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/log"
 
 	"banyan.dev/banyan/api/v1alpha1"
+	"banyan.dev/banyan/internal/access"
 	"banyan.dev/banyan/internal/desired"
 	"banyan.dev/banyan/internal/fleet"
 	"banyan.dev/banyan/internal/hub"
@@ -54,7 +55,9 @@ func Setup(h *hub.Hub) {
 	})
 	policies.First = true
 	h.Handle(policiesTask, hub.PerCluster, policies)
-	h.Handle(rolesTask, hub.PerCluster, h.Compiler(roles))
+	h.Handle(rolesTask, hub.PerCluster, h.Compiler(func(t *tree.Tree, _ *v1alpha1.Cluster, member *fleet.Member, _ string) []client.Object {
+		return Roles(t, access.RolesOf(member))
+	}))
 	h.Handle(socketsTask, hub.PerCluster, fleet.Handler{Run: c.warnOfSockets})
 
 	hub.OnChange(h, func(change *hub.Change, before, after *rbacv1.ClusterRole) {
@@ -89,13 +92,13 @@ func (c *controller) clusterOf(member *fleet.Member) (*cluster, error) {
 	return nil, errDisconnected
 }
 
-// roles leaves out a role that the cluster has of its own, or that Grants copy from the hub's own.
-func roles(t *tree.Tree, _ *v1alpha1.Cluster, member *fleet.Member, _ string) (objects []client.Object) {
+// Roles returns the role of each SCC. It leaves out one that the cluster has of its own, or that Grants copy from the hub's own.
+func Roles(t *tree.Tree, local access.LocalRoles) (objects []client.Object) {
 	sccs, _ := InForce(t)
 	for _, s := range sccs {
 		role := Role(s.Name)
-		_, local := member.Roles.Get(client.ObjectKeyFromObject(role))
-		if onHub := tree.Get[*rbacv1.ClusterRole](t, "", role.Name); !local && (onHub == nil || onHub.Labels[v1alpha1.GeneratedLabel] != "") {
+		_, taken := local(role.Name)
+		if onHub := tree.Get[*rbacv1.ClusterRole](t, "", role.Name); !taken && (onHub == nil || onHub.Labels[v1alpha1.GeneratedLabel] != "") {
 			objects = append(objects, role)
 		}
 	}

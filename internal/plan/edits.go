@@ -1,0 +1,232 @@
+package plan
+
+import (
+	"cmp"
+	"iter"
+	"maps"
+	"reflect"
+	"slices"
+
+	corev1 "k8s.io/api/core/v1"
+	rbacv1 "k8s.io/api/rbac/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime"
+	utilruntime "k8s.io/apimachinery/pkg/util/runtime"
+	"k8s.io/apimachinery/pkg/util/sets"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"banyan.dev/banyan/api/v1alpha1"
+	"banyan.dev/banyan/internal/access"
+	"banyan.dev/banyan/internal/guardrail"
+	"banyan.dev/banyan/internal/podsecurity"
+	"banyan.dev/banyan/internal/roles"
+	"banyan.dev/banyan/internal/tree"
+)
+
+// An edit is one object that differs. Before is nil for a new one, and after for one that goes.
+type edit struct{ before, after client.Object }
+
+func (e edit) object() client.Object { return cmp.Or(e.after, e.before) }
+
+// editsOf yields the edits of one kind.
+func editsOf[T client.Object](p *planner) iter.Seq2[T, T] {
+	return func(yield func(before, after T) bool) {
+		for _, e := range p.edits {
+			before, had := e.before.(T)
+			after, has := e.after.(T)
+			if (had || has) && !yield(before, after) {
+				return
+			}
+		}
+	}
+}
+
+func edited[T client.Object](p *planner) bool {
+	for range editsOf[T](p) {
+		return true
+	}
+	return false
+}
+
+// apply makes the tree after.
+func (p *planner) apply(change Change) {
+	for _, object := range change.Put {
+		stored := Stored(p.before, object)
+		if stored != nil && same(stored, object) {
+			continue
+		}
+		// A Space's ttl counts from its creation.
+		object = object.DeepCopyObject().(client.Object)
+		if object.SetCreationTimestamp(metav1.NewTime(p.before.Now())); stored != nil {
+			object.SetCreationTimestamp(stored.GetCreationTimestamp())
+		}
+		p.after.Put(object)
+		p.edits = append(p.edits, edit{stored, object})
+	}
+	for _, object := range change.Delete {
+		if stored := Stored(p.before, object); stored != nil {
+			p.after.Remove(stored)
+			p.edits = append(p.edits, edit{stored, nil})
+		}
+	}
+	if edited[*rbacv1.ClusterRole](p) {
+		for _, t := range []*tree.Tree{p.before, p.after} {
+			for _, role := range hubRoles(t).Aggregated() {
+				t.Put(role)
+			}
+		}
+	}
+
+	for _, e := range p.edits {
+		object := e.object()
+		p.plan.Objects = append(p.plan.Objects, Object{effectOf(e.before != nil, e.after != nil), kindOf(object), object.GetNamespace(), object.GetName()})
+	}
+	slices.SortFunc(p.plan.Objects, func(a, b Object) int { return cmp.Compare(a.String(), b.String()) })
+}
+
+func effectOf(was, is bool) Effect {
+	switch {
+	case !was:
+		return Created
+	case !is:
+		return Deleted
+	default:
+		return Changed
+	}
+}
+
+func kindOf(object client.Object) string { return reflect.TypeOf(object).Elem().Name() }
+
+// Stored returns the tree's object of the same kind and name, or nil.
+func Stored(t *tree.Tree, object client.Object) client.Object {
+	stored, _ := t.Counterpart(object).(client.Object)
+	return stored
+}
+
+// same compares what an author writes. It tells a list that is left out, and inherits, from an empty one.
+func same(a, b client.Object) bool {
+	written := func(object client.Object) []any {
+		content, err := runtime.DefaultUnstructuredConverter.ToUnstructured(object)
+		utilruntime.Must(err) // API types always convert.
+		if content["aggregationRule"] != nil {
+			delete(content, "rules")
+		}
+		maps.DeleteFunc(content, func(field string, _ any) bool {
+			return field == "apiVersion" || field == "kind" || field == "metadata" || field == "status"
+		})
+		annotations := map[string]string{}
+		maps.Copy(annotations, object.GetAnnotations())
+		delete(annotations, corev1.LastAppliedConfigAnnotation)
+		return []any{content, annotations}
+	}
+	return maps.Equal(a.GetLabels(), b.GetLabels()) && reflect.DeepEqual(written(a), written(b))
+}
+
+func hubRoles(t *tree.Tree) roles.Set {
+	set := roles.Set{}
+	for role := range tree.In[*rbacv1.ClusterRole](t, "") {
+		set[role.Name] = role
+	}
+	return set
+}
+
+// Reach returns the tenants whose own namespaces a change can reach, so that a caller need read no others' Spaces.
+func Reach(state State, change Change) []string { return sets.List(newPlanner(state, change).reach()) }
+
+func (p *planner) reach() sets.Set[string] {
+	own, tops := sets.New[string](), sets.New[string]()
+	for _, e := range p.edits {
+		switch object := e.object().(type) {
+		case *v1alpha1.Tenant:
+			if !onlyRenamed(e) {
+				tops.Insert(object.Name)
+			}
+		case *v1alpha1.Grant, *v1alpha1.Guardrail:
+			tops.Insert(v1alpha1.TenantOf(object))
+		case *v1alpha1.Space, *v1alpha1.NamespaceNetwork:
+			own.Insert(v1alpha1.TenantOf(object))
+		case *guardrail.Stored:
+			tops.Insert(p.bindersOf(object.Name)...)
+		}
+	}
+	for _, name := range p.changedHubRoles() {
+		for _, role := range access.ResultingRoles(name) {
+			for _, t := range []*tree.Tree{p.before, p.after} {
+				for grant := range t.GrantsOfRole(role) {
+					tops.Insert(v1alpha1.TenantOf(grant))
+				}
+			}
+		}
+	}
+	for place, namespace := range p.relabelled {
+		own.Insert(namespace.Tenant(), p.Namespaces.Named(place.Cluster, place.Namespace).Tenant())
+	}
+	tops.Delete("")
+	if edited[*v1alpha1.Cluster](p) || edited[*podsecurity.SCC](p) {
+		for _, t := range []*tree.Tree{p.before, p.after} {
+			for tenant := range tree.In[*v1alpha1.Tenant](t, "") {
+				own.Insert(tenant.Name)
+			}
+		}
+	}
+	return p.visible(own.Union(p.subtrees(tops)))
+}
+
+func onlyRenamed(e edit) bool {
+	if e.before == nil || e.after == nil {
+		return false
+	}
+	renamed := e.before.(*v1alpha1.Tenant).DeepCopy()
+	renamed.Spec.DisplayName, renamed.ObjectMeta = e.after.(*v1alpha1.Tenant).Spec.DisplayName, e.after.(*v1alpha1.Tenant).ObjectMeta
+	return same(renamed, e.after)
+}
+
+func (p *planner) subtrees(tops sets.Set[string]) sets.Set[string] {
+	all := sets.New[string]()
+	for _, t := range []*tree.Tree{p.before, p.after} {
+		walked := sets.New[string]()
+		for top := range tops {
+			if !walked.Has(top) {
+				walked.Insert(t.Subtree(top)...)
+			}
+		}
+		maps.Copy(all, walked)
+	}
+	return all
+}
+
+func (p *planner) visible(tenants sets.Set[string]) sets.Set[string] {
+	maps.DeleteFunc(tenants, func(tenant string, _ sets.Empty) bool { return tenant == "" || !p.sees(tenant) })
+	return tenants
+}
+
+// sees is true of a tenant that the change creates, since its author knows all there is to it.
+func (p *planner) sees(tenant string) bool {
+	return p.Sees(tenant) || (p.before.Tenant(tenant) == nil && p.after.Tenant(tenant) != nil)
+}
+
+// bindersOf returns the tenants that have a Guardrail on a policy.
+func (p *planner) bindersOf(policy string) (tenants []string) {
+	for tenant := range tree.In[*v1alpha1.Tenant](p.after, "") {
+		for bound := range tree.InHome[*v1alpha1.Guardrail](p.after, tenant.Name) {
+			if bound.Spec.Policy == policy {
+				tenants = append(tenants, tenant.Name)
+			}
+		}
+	}
+	return tenants
+}
+
+// changedHubRoles returns the hub's ClusterRoles that come, go or have other rules, by aggregation too.
+func (p *planner) changedHubRoles() (names []string) {
+	if !edited[*rbacv1.ClusterRole](p) {
+		return nil
+	}
+	before, after := hubRoles(p.before), hubRoles(p.after)
+	for name := range sets.KeySet(before).Union(sets.KeySet(after)) {
+		if before[name] == nil || after[name] == nil || !reflect.DeepEqual(before[name].Rules, after[name].Rules) {
+			names = append(names, name)
+		}
+	}
+	return names
+}

@@ -1,0 +1,136 @@
+package plan
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	"k8s.io/apimachinery/pkg/util/sets"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"banyan.dev/banyan/api/v1alpha1"
+	"banyan.dev/banyan/internal/budget"
+	"banyan.dev/banyan/internal/prose"
+	"banyan.dev/banyan/internal/roles"
+	"banyan.dev/banyan/internal/tree"
+)
+
+// State is the fleet before a change.
+type State struct {
+	// Tree holds the hub's objects and ClusterRoles. It is only read, and must not change meanwhile.
+	Tree *tree.Tree
+	// Namespaces is asked only about those that the change can reach.
+	Namespaces budget.Census
+
+	// Sees keeps the plan to the tenants that someone may see. Nil is all.
+	Sees func(tenant string) bool
+	// Connect gives a client with which to read a cluster's workloads and RBAC. If it is nil, no I/O is done,
+	// and the plan's Notes say what that leaves out.
+	Connect func(cluster string) (client.Client, error)
+}
+
+// Change is what is to be done. It is taken to be admitted.
+type Change struct {
+	// Put holds objects of the hub as they would be stored, and Delete those that go.
+	Put, Delete []client.Object
+	// Namespaces holds those that an admin creates or relabels, and nil for those that are deleted.
+	Namespaces map[Place]*tree.Namespace
+}
+
+// planner is the work on one plan.
+type planner struct {
+	State
+
+	before, after *tree.Tree
+	edits         []edit
+	relabelled    map[Place]*tree.Namespace
+	// tenants are those whose own namespaces the change can reach.
+	tenants  sets.Set[string]
+	outcomes []outcome
+
+	read reader
+	plan Plan
+}
+
+// Make returns what a change would do.
+func Make(ctx context.Context, state State, change Change) *Plan {
+	p := newPlanner(state, change)
+	p.tenants = p.reach()
+	p.compile(ctx)
+	p.compareNamespaces()
+	p.compareAccess(ctx)
+	p.compareRoles(ctx)
+	p.compareTenants()
+	p.findPassedBudgets(ctx)
+	p.findRefusedHosts(ctx)
+	p.noteHiddenAncestors()
+	return p.finish()
+}
+
+func newPlanner(state State, change Change) *planner {
+	p := &planner{State: state, relabelled: change.Namespaces, read: reader{map[string][]client.Object{}, map[string]roles.Set{}}}
+	if p.Sees == nil {
+		p.Sees = func(string) bool { return true }
+	}
+	p.before = state.Tree.Snapshot(state.Namespaces.Named)
+	for tenant := range tree.In[*v1alpha1.Tenant](state.Tree, "") {
+		if !p.Sees(tenant.Name) {
+			for grant := range tree.InHome[*v1alpha1.Grant](state.Tree, tenant.Name) {
+				p.before.Remove(grant)
+			}
+		}
+	}
+	p.after = p.before.Snapshot(p.Named)
+	p.apply(change)
+	return p
+}
+
+// Named returns a namespace as the change leaves it, before the manager has followed. With Of it makes a budget.Census.
+func (p *planner) Named(cluster, name string) *tree.Namespace {
+	if namespace, ok := p.relabelled[Place{cluster, name}]; ok {
+		return namespace
+	}
+	return p.Namespaces.Named(cluster, name)
+}
+
+// Of is Named for all of a tenant's own namespaces.
+func (p *planner) Of(cluster, tenant string) []*tree.Namespace {
+	namespaces := slices.DeleteFunc(slices.Clone(p.Namespaces.Of(cluster, tenant)), func(namespace *tree.Namespace) bool {
+		_, relabelled := p.relabelled[Place{cluster, namespace.Name}]
+		return relabelled
+	})
+	for place, namespace := range p.relabelled {
+		if place.Cluster == cluster && namespace.Tenant() == tenant {
+			namespaces = append(namespaces, namespace)
+		}
+	}
+	return namespaces
+}
+
+func (p *planner) noteHiddenAncestors() {
+	if len(p.plan.Access)+len(p.plan.Roles)+len(p.plan.Namespaces)+len(p.plan.Settings) == 0 {
+		return
+	}
+	hidden := sets.New[string]()
+	for tenant := range p.tenants {
+		hidden.Insert(slices.DeleteFunc(slices.Concat(p.before.Path(tenant).Names(), p.after.Path(tenant).Names()), p.Sees)...)
+	}
+	if len(hidden) > 0 {
+		p.notef("you may not see %s, whose Grants and budgets hold beside these", prose.Named("tenant", sets.List(hidden)))
+	}
+}
+
+func (p *planner) notef(format string, args ...any) {
+	p.plan.Notes = append(p.plan.Notes, fmt.Sprintf(format, args...))
+}
+
+func (p *planner) uncheckedf(format string, args ...any) {
+	p.plan.Unchecked = append(p.plan.Unchecked, fmt.Sprintf(format, args...))
+}
+
+func (p *planner) finish() *Plan {
+	p.plan.Notes, p.plan.Unchecked = distinct(p.plan.Notes), distinct(p.plan.Unchecked)
+	return &p.plan
+}
+
+func distinct(texts []string) []string { return slices.Compact(slices.Sorted(slices.Values(texts))) }
