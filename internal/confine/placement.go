@@ -18,6 +18,7 @@ const (
 	taintOf        = `t.?key.orValue("*") + (t.?operator.orValue("Equal") == "Equal" ? "=" + t.?value.orValue("") : "")`
 	tolerationText = taintOf + ` + ":" + t.?effect.orValue("")`
 
+	isPlaced = `"` + placedLabel + `" in namespaceObject.metadata.labels`
 	// isNode is true when a kubelet mirrors a static pod.
 	isNode          = `"system:nodes" in request.userInfo.groups`
 	nodeNameRefusal = `"nodeName is not allowed in tenant " + ` + tenantOf + ` + ", because it skips the taints that keep node pools apart; use a nodeSelector on kubernetes.io/hostname"`
@@ -28,11 +29,10 @@ func ownTolerations(spec, before string) string {
 	return fmt.Sprintf(`%s.?tolerations.orValue([]).filter(t, !t.?key.orValue("").startsWith(%q) && !(t in %s.?tolerations.orValue([])))`, spec, conditionTaints, before)
 }
 
-// Placement returns the patch that places a new pod, if its namespace has a pool, and the variables that the patch reads.
+// Placement returns the patch that places a new pod, if its namespace has a pool.
 // It has no policy of its own: the one that gives a pod its SCC applies it.
-func Placement() (variables []admissionv1.Variable, patch string) {
-	variables, patch = place("object.spec", "/spec")
-	return variables, fmt.Sprintf(`(%q in namespaceObject.metadata.labels ? %s : [])`, placedLabel, patch)
+func Placement() string {
+	return fmt.Sprintf(`(%s && %s ? %s : [])`, isPlaced, isNew, place("object.spec", "/spec"))
 }
 
 // placeDaemonSets keeps a DaemonSet from making a pod for each node outside the pool, where it would never start,
@@ -40,21 +40,21 @@ func Placement() (variables []admissionv1.Variable, patch string) {
 func placeDaemonSets() []client.Object {
 	match := in(labelled(placedLabel, policy.Enforced), policy.Namespaced("apps", []string{"daemonsets"}, policy.Create, policy.Update))
 	match.Conditions = []admissionv1.MatchCondition{{Name: "new-template", Expression: isNew + ` || object.spec.template != oldObject.spec.template`}}
-	variables, patch := place("object.spec.template.spec", "/spec/template/spec")
-	return policy.Mutating{Name: "banyan-place-daemonsets", Match: match, Variables: variables, Patches: []string{patch}}.Bound()
+	patch := place("object.spec.template.spec", "/spec/template/spec")
+	return policy.Mutating{Name: "banyan-place-daemonsets", Match: match, Patches: []string{patch}}.Bound()
 }
 
 // place adds the tenant's selector and tolerations to a pod's spec, given CEL and a JSON pointer for that.
 // A label that the spec gives another value is left for podPolicy to refuse.
-func place(spec, pointer string) (variables []admissionv1.Variable, patch string) {
-	return []admissionv1.Variable{written}, fmt.Sprintf(`(has(%[1]s.nodeSelector) ? [] : [JSONPatch{op: "add", path: "%[2]s/nodeSelector", value: {}}])
-+ %[3]s.map(pair, pair.split("=")).map(p, !%[1]s.?nodeSelector[?p[0]].hasValue(),
+func place(spec, pointer string) string {
+	return fmt.Sprintf(`(has(%[1]s.nodeSelector) ? [] : [JSONPatch{op: "add", path: "%[2]s/nodeSelector", value: {}}])
++ %[3]s.map(pair, pair.split("=")).map(p, size(p) == 2 && !%[1]s.?nodeSelector[?p[0]].hasValue(),
   JSONPatch{op: "add", path: "%[2]s/nodeSelector/" + jsonpatch.escapeKey(p[0]), value: p[1]})
 + (has(%[1]s.tolerations) ? [] : [JSONPatch{op: "add", path: "%[2]s/tolerations", value: []}])
-+ %[4]s.map(given, !%[1]s.?tolerations.orValue([]).exists(t, given.startsWith(t.?key.orValue("")) && given == %[5]s), given.split(":"))
-.map(parts, [parts[0].split("=")].map(taint, JSONPatch{op: "add", path: "%[2]s/tolerations/-", value: {
-  "key": taint[0], "operator": size(taint) == 1 ? "Exists" : "Equal", "value": taint[?1].orValue(""), "effect": parts[1]}})[0])`,
-		spec, pointer, nodeSelector.values(), tolerations.values(), tolerationText)
++ %[4]s.map(given, given != "" && !(has(%[1]s.tolerations) && %[1]s.tolerations.exists(t, has(t.key) && given.startsWith(t.key) && given == %[5]s)), given.split(":"))
+.map(parts, JSONPatch{op: "add", path: "%[2]s/tolerations/-", value: parts[0].contains("=")
+  ? {"key": parts[0].split("=")[0], "operator": "Equal", "value": parts[0].split("=")[1], "effect": parts[1]} : {"key": parts[0], "operator": "Exists", "effect": parts[1]}})`,
+		spec, pointer, nodeSelector.split(), tolerations.split(), tolerationText)
 }
 
 // reservedPolicy keeps tenants that have no spec.nodes off the pools of those that have. A cluster with no pool lacks it.

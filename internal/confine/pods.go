@@ -2,6 +2,7 @@ package confine
 
 import (
 	"fmt"
+	"strings"
 
 	admissionv1 "k8s.io/api/admissionregistration/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -19,15 +20,33 @@ const fullImageName = `!image.contains("/") ? "docker.io/library/" + image
 const inRegistry = `image.startsWith(entry) && (image.startsWith(entry + "/")
 || (entry.contains("/") && image.substring(size(entry)).matches("^([:@][^/]*)?$")))`
 
-// podPolicy is one policy for placement and allow-lists, because each policy that a pod meets has a cost of its own.
+// inPool is CEL for "the pod has every label of its tenant's selector".
+var inPool = nodeSelector.all(`pair, [pair.split("=")].all(p, object.spec.?nodeSelector[?p[0]] == p[?1])`)
+
+// plainPod is a shortcut: true of most new pods that keep to the rules, and of none that breaks one.
+var plainPod = fmt.Sprintf(`%s && !has(object.spec.priorityClassName) && !has(object.spec.runtimeClassName) && !has(object.spec.nodeName) &&
+(%s || (has(object.spec.initContainers) ? object.spec.initContainers + object.spec.containers : object.spec.containers).all(c,
+  !c.image.contains("/../") && %s.exists(entry, entry != "" && c.image.startsWith(entry + "/"))) && (!has(object.spec.volumes) || object.spec.volumes.all(v, !has(v.image)))) &&
+(!(%s) || %s && (!has(object.spec.tolerations) || object.spec.tolerations.all(t, has(t.key) && (t.key.startsWith(%q) || %s in %s))))`,
+	isNew, registries.unset(), registries.split(), isPlaced, inPool, conditionTaints, tolerationText, tolerations.split())
+
+// podPolicy is one policy with one validation for placement and allow-lists, because an API server works out every
+// validation and every message for each pod.
 func podPolicy() []client.Object {
+	validations := append(podValidations(), policy.Require(`!(`+isNew+`) || `+inPool,
+		`"pods of tenant " + `+tenantOf+` + " run only on nodes with " + `+nodeSelector.text()+` + ", by its spec.nodes.selector; leave those labels out of the nodeSelector"`))
+	var conditions, messages []string
+	for _, validation := range validations {
+		conditions = append(conditions, "("+validation.Expression+")")
+		messages = append(messages, fmt.Sprintf("((%s) ? [] : [%s])", validation.Expression, validation.MessageExpression))
+	}
 	return policy.Validating{
 		Name:      "banyan-pods",
 		Match:     in(labelled(podsLabel), policy.Namespaced("", []string{"pods", "pods/ephemeralcontainers"}, policy.Create, policy.Update)),
 		Variables: podVariables(`object.spec`, isNew+` ? dyn({}) : oldObject.spec`),
-		Validations: append(podValidations(), policy.Require(
-			nodeSelector.unset()+` || !(`+isNew+`) || `+nodeSelector.values()+`.all(pair, [pair.split("=")].all(p, variables.spec.?nodeSelector[?p[0]] == p[?1]))`,
-			`"pods of tenant " + `+tenantOf+` + " run only on nodes with " + `+nodeSelector.text()+` + ", by its spec.nodes.selector; leave those labels out of the nodeSelector"`)),
+		Validations: []admissionv1.Validation{policy.Require(
+			plainPod+" ||\n"+strings.Join(conditions, " &&\n"),
+			fmt.Sprintf(`%s ? "" : (%s).transformList(i, message, i < %d, message).join(". Also, ")`, plainPod, strings.Join(messages, " +\n"), maxMessages))},
 	}.Enforce()
 }
 
@@ -52,7 +71,6 @@ func podVariables(spec, before string) []admissionv1.Variable {
 		return fmt.Sprintf(`%[1]s.?containers.orValue([]) + %[1]s.?initContainers.orValue([]) + %[1]s.?ephemeralContainers.orValue([])`, spec)
 	}
 	return []admissionv1.Variable{
-		written,
 		{Name: "spec", Expression: spec},
 		{Name: "before", Expression: before},
 		{Name: "isNew", Expression: `!has(variables.before.containers)`},
@@ -63,9 +81,8 @@ func podVariables(spec, before string) []admissionv1.Variable {
 		{Name: "registries", Expression: registries.values()},
 		{Name: "images", Expression: registries.unset() + ` ? [] : variables.newImages.map(image, ` + fullImageName + `)
 .filter(image, image.contains("/../") || !variables.registries.exists(entry, ` + inRegistry + `))`},
-		{Name: "isPlaced", Expression: fmt.Sprintf(`%q in namespaceObject.metadata.labels`, placedLabel)},
 		{Name: "given", Expression: tolerations.values()},
-		{Name: "tolerations", Expression: `!variables.isPlaced ? [] : ` + ownTolerations("variables.spec", "variables.before") + `.map(t, !(` + tolerationText + ` in variables.given)
+		{Name: "tolerations", Expression: `!(` + isPlaced + `) ? [] : ` + ownTolerations("variables.spec", "variables.before") + `.map(t, !(` + tolerationText + ` in variables.given)
   && ![` + taintOf + `, string(t.?key.orValue(""))].exists(taint, [taint + ":", taint + ":" + t.?effect.orValue("")].exists(given, given in variables.given)),
   ` + tolerationText + `)`},
 	}
@@ -88,6 +105,6 @@ func podValidations() []admissionv1.Validation {
 		class(priorityClasses, "priorityClassName"),
 		class(runtimeClasses, "runtimeClassName"),
 		each(tolerations, "toleration", "variables.tolerations"),
-		policy.Require(`!has(variables.spec.nodeName) || !variables.isNew || !variables.isPlaced || `+isNode, nodeNameRefusal),
+		policy.Require(`!has(variables.spec.nodeName) || !variables.isNew || !(`+isPlaced+`) || `+isNode, nodeNameRefusal),
 	}
 }

@@ -3,6 +3,7 @@ package confine
 import (
 	"fmt"
 	"slices"
+	"strings"
 
 	admissionv1 "k8s.io/api/admissionregistration/v1"
 	corev1 "k8s.io/api/core/v1"
@@ -19,10 +20,9 @@ const (
 	tenantOf = `namespaceObject.metadata.labels["` + v1alpha1.TenantLabel + `"]`
 	// maxQuoted keeps a message under the length past which an API server drops it.
 	maxQuoted = 1000
+	// maxMessages is how many such messages fit in one.
+	maxMessages = 3
 )
-
-// written is the variable that the CEL of a rule reads.
-var written = admissionv1.Variable{Name: "rules", Expression: `namespaceObject.metadata.?annotations.orValue({})`}
 
 // Policies returns what enforces the rules in one cluster. Their number does not grow with the tree.
 // Each judges only what a request adds, so an object that predates a rule can still be edited and deleted.
@@ -46,16 +46,27 @@ func labelled(label string, more ...metav1.LabelSelectorRequirement) []metav1.La
 }
 
 // unset is CEL for "no tenant on the namespace's path sets the rule".
-func (r rule) unset() string { return fmt.Sprintf(`!(%q in variables.rules)`, keyPrefix+r.field) }
+func (r rule) unset() string {
+	return fmt.Sprintf(`!(has(namespaceObject.metadata.annotations) && %q in namespaceObject.metadata.annotations)`, keyPrefix+r.field)
+}
 
 // text is CEL for the rule's annotation.
 func (r rule) text() string {
-	return fmt.Sprintf(`variables.rules[?%q].orValue("")`, keyPrefix+r.field)
+	return fmt.Sprintf(`namespaceObject.metadata.?annotations[?%q].orValue("")`, keyPrefix+r.field)
 }
 
 // values is CEL for the rule's entries.
 func (r rule) values() string {
 	return fmt.Sprintf(`(%[1]s == "" ? [] : %[1]s.split(","))`, r.text())
+}
+
+// split is like values and cheaper, but gives one empty entry if there are none.
+func (r rule) split() string { return r.text() + `.split(",")` }
+
+// all is CEL for "each entry meets a condition", given "variable, condition".
+func (r rule) all(condition string) string {
+	name, _, _ := strings.Cut(condition, ",")
+	return fmt.Sprintf(`%s.all(%s || %s == "")`, r.split(), condition, name)
 }
 
 // refusal is CEL for a message, given CEL for what is refused.
@@ -74,7 +85,6 @@ func classPolicy(name string, resource admissionv1.NamedRuleWithOperations, r ru
 		Name:  name,
 		Match: in(labelled(r.labels[0]), resource),
 		Variables: []admissionv1.Variable{
-			written,
 			{Name: "named", Expression: classesOf("object")},
 			{Name: "before", Expression: isNew + ` ? [] : ` + classesOf("oldObject")},
 			{Name: "refused", Expression: `variables.named.filter(class, !(class in variables.before) && !(class in ` + r.values() + `))`},
@@ -93,7 +103,6 @@ func claimTemplatePolicy() []client.Object {
 		Name:  "banyan-claim-templates",
 		Match: in(labelled(claimsLabel), policy.Namespaced("apps", []string{"statefulsets"}, policy.Create)),
 		Variables: []admissionv1.Variable{
-			written,
 			{Name: "refused", Expression: `object.spec.?volumeClaimTemplates.orValue([]).map(claim, has(claim.spec.storageClassName), claim.spec.storageClassName)
 .filter(class, !(class in ` + storageClasses.values() + `))`},
 		},
@@ -112,7 +121,6 @@ func servicePolicy() []client.Object {
 		Name:  "banyan-services",
 		Match: in(labelled(v1alpha1.TenantLabel), policy.Namespaced("", []string{"services"}, policy.Create, policy.Update)),
 		Variables: []admissionv1.Variable{
-			written,
 			{Name: "before", Expression: isNew + ` ? dyn({}) : oldObject.spec`},
 			{Name: "addresses", Expression: `object.spec.?externalIPs.orValue([]).filter(address, !(address in variables.before.?externalIPs.orValue([]))
 && !(isIP(address) && ` + externalIPs.values() + `.exists(range, cidr(range).containsIP(ip(address)))))`},

@@ -29,8 +29,7 @@ const (
 // defaults. It refuses nothing. Each mutation has a budget of its own, so each is one round of maxAsked SCCs.
 // The first also places the pod, because an API server encodes and decodes the whole pod for each mutation.
 func choice(sccs []*SCC, cluster string) policy.Mutating {
-	placing, placement := confine.Placement()
-	variables := slices.Concat(tableVariables(sccs), podVariables("object"), subjectVariables(sccs, cluster, true), plainVariables, placing, []admissionv1.Variable{
+	variables := slices.Concat(tableVariables(sccs), podVariables("object"), subjectVariables(sccs, cluster, true), plainVariables, []admissionv1.Variable{
 		containerPaths(`"/spec/%[1]s/" + string(i) + "/securityContext"`),
 		{Name: "settled", Expression: fmt.Sprintf("%s ? [] : (%s).map(c, c.name)", creating, containersOf("oldObject.spec"))},
 	})
@@ -58,17 +57,15 @@ func choice(sccs []*SCC, cluster string) policy.Mutating {
 		}
 	}
 
-	// A closed namespace may have no ranges yet, and another policy refuses its pods.
-	open := fmt.Sprintf("namespaceObject.metadata.labels[?%q].orValue('') == %q", v1alpha1.StateLabel, v1alpha1.StateOpen)
 	var patches []string
 	for i, round := range rounds {
 		chosen := fmt.Sprint("chosen", i)
 		variables = append(variables, admissionv1.Variable{Name: chosen, Expression: strings.Join(round, "\n") + "[]"})
 		choose := fmt.Sprintf("size(variables.%s) > 0 ? %s : ", chosen, applyChoice("variables."+chosen))
 		if i == 0 {
-			patches = append(patches, fmt.Sprintf("(%s ? %s : []) +\n(%s ? (%s) : [])", creating, placement, open, plainChoice(sccs, choose+forget)))
+			patches = append(patches, fmt.Sprintf("%s +\n(%s)", confine.Placement(), plainChoice(sccs, choose+forget)))
 		} else {
-			patches = append(patches, fmt.Sprintf("%s && %s && %s%s", unstamped, open, choose, unchanged))
+			patches = append(patches, fmt.Sprintf("%s && %s%s", unstamped, choose, unchanged))
 		}
 	}
 	return policy.Mutating{
@@ -78,7 +75,8 @@ func choice(sccs []*SCC, cluster string) policy.Mutating {
 				policy.Namespaced("", []string{"pods"}, policy.Create),
 				policy.Namespaced("", []string{"pods/ephemeralcontainers"}, policy.Update),
 			},
-			Namespaces: []metav1.LabelSelectorRequirement{policy.InTree, policy.Enforced},
+			// A closed namespace may have no ranges yet, and another policy refuses its pods.
+			Namespaces: []metav1.LabelSelectorRequirement{policy.Is(v1alpha1.StateLabel, v1alpha1.StateOpen), policy.Enforced},
 			Conditions: []admissionv1.MatchCondition{{Name: "has-no-defaults-yet", Expression: unstamped}},
 		},
 		Variables: variables,

@@ -87,12 +87,15 @@ func subjectOf(sccs []*SCC, position int) string {
 // The requester counts for a pod, but not for a template: its pods are a controller's requests.
 func subjectVariables(sccs []*SCC, cluster string, requester bool) []admissionv1.Variable {
 	onSCCs := fmt.Sprintf(".group(%q).resource(%q).namespace(request.namespace)", Resource.Group, Resource.Resource)
+	account := `variables.account`
+	if requester {
+		account = `object.spec.?serviceAccountName.orValue("default")`
+	}
+	asAccount, asUser := "authorizer.serviceAccount(request.namespace, "+account+")"+onSCCs, "authorizer"+onSCCs
 	variables := []admissionv1.Variable{
 		{Name: "account", Expression: `variables.spec.?serviceAccountName.orValue("default")`},
-		{Name: "asAccount", Expression: "authorizer.serviceAccount(request.namespace, variables.account)" + onSCCs},
-		{Name: "asUser", Expression: "authorizer" + onSCCs},
 		// A controller that may use every SCC, as a cluster-admin may, would lend them to whoever can write a template.
-		{Name: "deputy", Expression: fmt.Sprintf(`%s && has(object.metadata.ownerReferences) && variables.asUser.check(%q).allowed()`, creating, useVerb)},
+		{Name: "deputy", Expression: fmt.Sprintf(`%s && has(object.metadata.ownerReferences) && %s.check(%q).allowed()`, creating, asUser, useVerb)},
 	}
 	for i, s := range sccs {
 		if ForEveryone(s) {
@@ -100,7 +103,7 @@ func subjectVariables(sccs []*SCC, cluster string, requester bool) []admissionv1
 		}
 		users, groups := Subjects(s, cluster)
 		may := func(name, memberships, asker string) string {
-			check := fmt.Sprintf("variables.%s.name(%s).check(%q).allowed()", asker, policy.Quote(s.Name), useVerb)
+			check := fmt.Sprintf("%s.name(%s).check(%q).allowed()", asker, policy.Quote(s.Name), useVerb)
 			if len(groups) > 0 {
 				check = fmt.Sprintf("sets.intersects(%s, %s) || %s", memberships, policy.List(groups), check)
 			}
@@ -110,9 +113,9 @@ func subjectVariables(sccs []*SCC, cluster string, requester bool) []admissionv1
 			return "(" + check + ")"
 		}
 		subject := may(fmt.Sprintf(`%q + request.namespace + ":" + variables.account`, serviceaccount.ServiceAccountUsernamePrefix),
-			fmt.Sprintf("[%q + request.namespace]", serviceaccount.ServiceAccountGroupPrefix), "asAccount") + ` ? "serviceaccount" : `
+			fmt.Sprintf("[%q + request.namespace]", serviceaccount.ServiceAccountGroupPrefix), asAccount) + ` ? "serviceaccount" : `
 		if requester {
-			subject += may("request.userInfo.username", "request.userInfo.?groups.orValue([])", "asUser") + ` && !variables.deputy ? "user" : `
+			subject += may("request.userInfo.username", "request.userInfo.?groups.orValue([])", asUser) + ` && !variables.deputy ? "user" : `
 		}
 		variables = append(variables, admissionv1.Variable{Name: fmt.Sprint("subject", i), Expression: subject + `""`})
 	}

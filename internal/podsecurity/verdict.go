@@ -37,26 +37,28 @@ func podVerdict(sccs []*SCC, cluster string) policy.Validating {
 	// Where rules only warn, no pod has been given its defaults.
 	strict := fmt.Sprintf("namespaceObject.metadata.labels[?%q].orValue('') != %q", v1alpha1.EnforceLabel, v1alpha1.EnforceWarn)
 	// Another policy refuses these, and says why.
-	closed := fmt.Sprintf("%s && namespaceObject.metadata.labels[?%q].orValue('') != %q", creating, v1alpha1.StateLabel, v1alpha1.StateOpen)
+	closed := fmt.Sprintf("namespaceObject.metadata.labels[?%q].orValue('') != %q", v1alpha1.StateLabel, v1alpha1.StateOpen)
+	sameImages := images("object") + " == " + images("oldObject")
+
+	// It has one validation and no match condition, because each costs every pod a table of all the variables.
 	verdict := accepted(sccs, `"ServiceAccount " + variables.account + " and " + request.userInfo.username`, "")
-	verdict.Expression = plainlyAccepted(sccs) + " ||\n" + verdict.Expression + " || " + closed
+	verdict.Expression = fmt.Sprintf("(%[1]s ? %s || %s : %s && %s) ||\n(%[1]s || %[4]s) && (%[6]s)",
+		creating, plainlyAccepted(sccs), closed, keepsRecord, sameImages, verdict.Expression)
 	// Most pods are new ones that were just found to fit a default SCC, and they should not be judged twice.
-	verdict.MessageExpression = fmt.Sprintf("%s && variables.recorded in %s && variables.strict ? %q : %s", creating, policy.List(forEveryone(sccs)),
-		refusal+": the pod fitted one until a mutating webhook or policy changed it; 'kubectl get mutatingwebhookconfigurations' lists the webhooks", verdict.MessageExpression)
+	verdict.MessageExpression = fmt.Sprintf(`%[1]s && object.metadata.?annotations[?%q].orValue("") in %s && %s ? %q
+: !(%[1]s || %[6]s) ? %q : !(%[1]s) && %[8]s ? "" : %s`,
+		creating, securityv1.ValidatedSCCAnnotation, policy.List(forEveryone(sccs)), strict,
+		refusal+": the pod fitted one until a mutating webhook or policy changed it; 'kubectl get mutatingwebhookconfigurations' lists the webhooks",
+		keepsRecord, fmt.Sprintf("a pod's annotations %s and %s cannot be changed; make a new pod", securityv1.ValidatedSCCAnnotation, securityv1.RequiredSCCAnnotation),
+		sameImages, verdict.MessageExpression)
 	return policy.Validating{
 		Name: "banyan-scc",
 		Match: policy.Match{
 			Rules:      []admissionv1.NamedRuleWithOperations{policy.Namespaced("", []string{"pods", "pods/ephemeralcontainers"}, policy.Create, policy.Update)},
 			Namespaces: []metav1.LabelSelectorRequirement{policy.InTree},
-			Conditions: []admissionv1.MatchCondition{{
-				Name: "changes-what-runs", Expression: fmt.Sprintf("%s || %s != %s || !%s", creating, images("object"), images("oldObject"), keepsRecord),
-			}},
 		},
-		Variables: slices.Concat(tableVariables(sccs), podVariables("object"), subjectVariables(sccs, cluster, true), verdictVariables(sccs, strict, maxAsked-1)),
-		Validations: []admissionv1.Validation{{
-			Expression: creating + " || " + keepsRecord, Reason: verdict.Reason,
-			Message: fmt.Sprintf("a pod's annotations %s and %s cannot be changed; make a new pod", securityv1.ValidatedSCCAnnotation, securityv1.RequiredSCCAnnotation),
-		}, verdict},
+		Variables:   slices.Concat(tableVariables(sccs), podVariables("object"), subjectVariables(sccs, cluster, true), verdictVariables(sccs, strict, maxAsked-1)),
+		Validations: []admissionv1.Validation{verdict},
 	}
 }
 

@@ -7,7 +7,8 @@ import (
 
 	securityv1 "github.com/openshift/api/security/v1"
 	corev1 "k8s.io/api/core/v1"
-	"k8s.io/utils/ptr"
+	"k8s.io/apimachinery/pkg/api/resource"
+	"k8s.io/apimachinery/pkg/util/intstr"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"banyan.dev/banyan/api/v1alpha1"
@@ -27,6 +28,32 @@ func confinedTo(pool string) v1alpha1.TenantRules {
 	}
 }
 
+// A podShape turns the smallest pod into another that the default SCCs admit.
+type podShape func(*corev1.PodSpec)
+
+func smallest(*corev1.PodSpec) {}
+
+// service is what a web service's manifest adds.
+func service(spec *corev1.PodSpec) {
+	app := &spec.Containers[0]
+	app.Ports = []corev1.ContainerPort{{Name: "http", ContainerPort: 8080}}
+	app.Env = []corev1.EnvVar{{Name: "MODE", Value: "production"}, {Name: "LOG_LEVEL", Value: "info"}, {Name: "DATABASE", Value: "db:5432"}}
+	app.Resources.Requests = corev1.ResourceList{corev1.ResourceCPU: resource.MustParse("100m"), corev1.ResourceMemory: resource.MustParse("64Mi")}
+	app.ReadinessProbe = &corev1.Probe{ProbeHandler: corev1.ProbeHandler{HTTPGet: &corev1.HTTPGetAction{Path: "/", Port: intstr.FromString("http")}}}
+}
+
+// hardened is a service as charts write it for the restricted Pod Security Standard, with a fixed UID.
+func hardened(spec *corev1.PodSpec) {
+	service(spec)
+	spec.SecurityContext = &corev1.PodSecurityContext{
+		RunAsUser: new(int64(1001)), FSGroup: new(int64(1001)), RunAsNonRoot: new(true),
+		SeccompProfile: &corev1.SeccompProfile{Type: corev1.SeccompProfileTypeRuntimeDefault},
+	}
+	spec.Containers[0].SecurityContext = &corev1.SecurityContext{
+		AllowPrivilegeEscalation: new(false), ReadOnlyRootFilesystem: new(true), Capabilities: &corev1.Capabilities{Drop: []corev1.Capability{"ALL"}},
+	}
+}
+
 // BenchmarkPod has one user create pods in a plain namespace and in a tenant's. Each pod is stored.
 func BenchmarkPod(b *testing.B) {
 	t := newTeam(b)
@@ -40,13 +67,14 @@ func BenchmarkPod(b *testing.B) {
 	t.Setup(b, child, space)
 	t.calm(space.Name)
 
-	compare := func(b *testing.B, name, namespace, scc string, uid *int64) {
+	compare := func(b *testing.B, name, namespace, scc string, shape podShape) {
 		b.Run(name, func(b *testing.B) {
 			create := func(namespace, scc string) func() time.Duration {
 				return func() time.Duration {
 					pod := h.Pod(namespace)
 					// No scheduler takes it, so that nothing else runs meanwhile.
-					pod.Spec.SchedulerName, pod.Spec.SecurityContext = "none", &corev1.PodSecurityContext{RunAsUser: uid}
+					pod.Spec.SchedulerName = "none"
+					shape(&pod.Spec)
 					took := h.Timed(func() { h.Must(b, t.owner.In(t.East).Create(b.Context(), pod)) })
 					if got := pod.Annotations[securityv1.ValidatedSCCAnnotation]; got != scc || (namespace == space.Name && len(pod.Spec.NodeSelector) == 0) {
 						b.Fatalf("a pod in %s got the SCC %q and the nodes %v", namespace, got, pod.Spec.NodeSelector)
@@ -60,9 +88,10 @@ func BenchmarkPod(b *testing.B) {
 			h.Must(b, t.East.Client.DeleteAllOf(b.Context(), &corev1.Pod{}, client.InNamespace(namespace)))
 		})
 	}
-	compare(b, "scc", sccOnly, "restricted-v2", nil)
-	compare(b, "scc-fixed-uid", sccOnly, "nonroot-v2", ptr.To[int64](101))
-	compare(b, "all-rules", space.Name, "restricted-v2", nil)
+	compare(b, "scc-only", sccOnly, "restricted-v2", smallest)
+	compare(b, "smallest", space.Name, "restricted-v2", smallest)
+	compare(b, "service", space.Name, "restricted-v2", service)
+	compare(b, "hardened", space.Name, "nonroot-v2", hardened)
 
 	b.Run("2000-tenants", func(b *testing.B) {
 		t.inParallel(manyTenants, func(ctx context.Context, _ int) error {
@@ -70,6 +99,6 @@ func BenchmarkPod(b *testing.B) {
 			tenant.Spec.TenantRules = confinedTo(tenant.Name)
 			return t.Hub.Client.Create(ctx, tenant)
 		})
-		compare(b, "all-rules", space.Name, "restricted-v2", nil)
+		compare(b, "smallest", space.Name, "restricted-v2", smallest)
 	})
 }

@@ -2,11 +2,13 @@ package podsecurity
 
 import (
 	"fmt"
+	"math/rand/v2"
 	"testing"
 
 	securityv1 "github.com/openshift/api/security/v1"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/utils/ptr"
 
 	"banyan.dev/banyan/internal/podsecurity"
@@ -45,6 +47,63 @@ func TestShortcutGivesTheDefaultsOfTheRules(t *testing.T) {
 			same(t, contextsOf(want), contextsOf(got))
 		}
 	}
+}
+
+// A volume that is not an ordinary one keeps a pod from the shortcuts too, and leaves the choice of an SCC to the rules.
+func TestShortcutAgreesWithTheRulesOnGeneratedPods(t *testing.T) {
+	t.Parallel()
+	m := newTeam(t)
+	m.admits("restricted-v2")
+	random, first := rand.New(rand.NewPCG(4, 4)), m.firstUID()
+	unusual := volume(corev1.VolumeSource{DownwardAPI: &corev1.DownwardAPIVolumeSource{}})
+	outcomes := sets.New[string]()
+	for range 400 {
+		shape := randomContexts(random, first)
+		got, refused := m.try(shape)
+		want, refusedByRules := m.try(shape, unusual)
+		if refused != nil || refusedByRules != nil {
+			h.Refused(t, refused, refusal)
+			h.Refused(t, refusedByRules, refusal)
+		}
+		same(t, want.Annotations, got.Annotations)
+		same(t, contextsOf(want), contextsOf(got))
+		outcomes.Insert(sccOf(got))
+	}
+	same(t, []string{"", "nonroot-v2", "restricted-v2"}, sets.List(outcomes))
+}
+
+func randomContexts(random *rand.Rand, firstUID int64) change {
+	ids := []int64{101, 101, 101, firstUID, firstUID + 1, firstUID + 1_000_000, 0}
+	profiles := []corev1.SeccompProfile{{Type: corev1.SeccompProfileTypeRuntimeDefault}}
+	drop := corev1.Capabilities{Drop: []corev1.Capability{"ALL"}}
+	capabilities := []corev1.Capabilities{drop, drop, drop, {Drop: []corev1.Capability{"KILL"}}, {Drop: drop.Drop, Add: []corev1.Capability{"NET_BIND_SERVICE"}}}
+	mostlyTrue, mostlyFalse := []bool{true, true, true, true, true, false}, []bool{false, false, false, false, false, true}
+	context := func() *corev1.SecurityContext {
+		return maybe(random, corev1.SecurityContext{
+			RunAsUser: maybe(random, ids...), RunAsGroup: maybe(random, ids...), RunAsNonRoot: maybe(random, mostlyTrue...),
+			Privileged: maybe(random, false), AllowPrivilegeEscalation: maybe(random, mostlyFalse...), ReadOnlyRootFilesystem: maybe(random, mostlyTrue...),
+			Capabilities: maybe(random, capabilities...), SeccompProfile: maybe(random, profiles...),
+		})
+	}
+	ofPod := maybe(random, corev1.PodSecurityContext{
+		RunAsUser: maybe(random, ids...), FSGroup: maybe(random, ids...), RunAsNonRoot: maybe(random, mostlyTrue...), SeccompProfile: maybe(random, profiles...),
+	})
+	ofApp, ofInit, hasInit := context(), context(), random.IntN(2) == 0
+	return func(pod *corev1.Pod) {
+		pod.Spec.SecurityContext, pod.Spec.Containers[0].SecurityContext = ofPod.DeepCopy(), ofApp.DeepCopy()
+		if hasInit {
+			withInit(pod)
+			pod.Spec.InitContainers[0].SecurityContext = ofInit.DeepCopy()
+		}
+	}
+}
+
+// maybe returns nil half the time.
+func maybe[T any](random *rand.Rand, values ...T) *T {
+	if random.IntN(2) == 0 {
+		return nil
+	}
+	return &values[random.IntN(len(values))]
 }
 
 func contextsOf(pod *corev1.Pod) []any {
