@@ -78,6 +78,7 @@ func (c *controller) compileAgain(changed *fleet.Member) {
 			if changed.IsHub() || member == changed {
 				for _, namespace := range member.Namespaces.All() {
 					member.Enqueue(fleet.Task{Kind: fleet.NamespaceTask, Name: namespace.Name})
+					withdrawIfClosed(member, nil, namespace)
 				}
 			}
 		}

@@ -24,7 +24,7 @@ const (
 	baseTask fleet.TaskKind = "sharing"
 	// kindTask is named after a SharedKind.
 	kindTask fleet.TaskKind = "shared-kind"
-	// copyTask is named after a namespace in which a copy has drifted.
+	// copyTask is named after a namespace in which a copy has drifted, or that has been closed.
 	copyTask fleet.TaskKind = "share"
 )
 
@@ -57,10 +57,8 @@ func Setup(h *hub.Hub) {
 	h.Handle(kindTask, hub.Own, fleet.Handler{Run: c.syncKind})
 	// Copies are written with a namespace's limits, so that a new one has them when it opens.
 	h.AddLimiter(c.copyTo)
-	h.Handle(copyTask, hub.Own, fleet.Handler{Run: func(_ context.Context, member *fleet.Member, task fleet.Task) error {
-		member.Enqueue(fleet.Task{Kind: fleet.NamespaceTask, Name: task.Name})
-		return nil
-	}})
+	h.Handle(copyTask, hub.Own, fleet.Handler{Run: c.reviewCopies})
+	h.OnNamespace(withdrawIfClosed)
 	h.OnNamespace(c.namespaceChanged)
 
 	hub.OnChange(h, func(change *hub.Change, before, after *v1alpha1.SharedKind) {
