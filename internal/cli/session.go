@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"sync"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -26,6 +27,7 @@ type session struct {
 
 	hubClient client.Client
 	seen      *view.View
+	warned    sync.Map
 }
 
 func newSession(streams genericiooptions.IOStreams) *session {
@@ -60,9 +62,11 @@ func (s *session) configFrom(flags *genericclioptions.ConfigFlags) (*rest.Config
 	return config, nil
 }
 
-// HandleWarningHeaderWithContext shows what an API server or Banyan's webhook warns of.
+// HandleWarningHeaderWithContext shows what an API server or Banyan's webhook warns of, once.
 func (s *session) HandleWarningHeaderWithContext(_ context.Context, _ int, _, text string) {
-	s.notef("Warning: %s", text)
+	if _, repeated := s.warned.LoadOrStore(text, true); !repeated {
+		s.notef("Warning: %s", text)
+	}
 }
 
 // hub returns the caller's client for the hub.

@@ -75,7 +75,7 @@ func TestWhoeverNarrowsIsToldOfThePoliciesThatUndoIt(t *testing.T) {
 	h.Create(t, c.lead.In(c.East), fromBank, fromShop)
 	for isolated, policy := range map[string]string{c.root.Name: c.web + "/" + fromBank.Name, c.db: c.db + "/" + fromShop.Name} {
 		h.Eventually(t, func() error {
-			if said := c.CLI(t, nil).Run("network", "isolate", isolated, "--dry-run=server").Stderr; !strings.Contains(said, "narrow or delete east/"+policy+"\n") {
+			if said := c.CLI(t, nil).Run("network", "isolate", isolated, "--dry-run=server").Stderr; strings.Count(said, "narrow or delete east/"+policy+"\n") != 1 {
 				return fmt.Errorf("isolating %s says: %s", isolated, said)
 			}
 			return nil
