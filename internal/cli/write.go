@@ -128,7 +128,7 @@ func (w *writer) sayf(format string, args ...any) {
 // lasting are the reasons that stay until somebody changes something, so that there is no use in waiting.
 var lasting = []string{
 	v1alpha1.ReasonParentMissing, v1alpha1.ReasonTenantMissing, v1alpha1.ReasonInvalid, v1alpha1.ReasonRoleMissing, v1alpha1.ReasonExpired,
-	v1alpha1.ReasonNoCluster, v1alpha1.ReasonNameTaken, v1alpha1.ReasonUnsupportedVersion, v1alpha1.ReasonDuplicateCluster,
+	v1alpha1.ReasonNoCluster, v1alpha1.ReasonNameTaken, v1alpha1.ReasonUnsupportedVersion, v1alpha1.ReasonDuplicateCluster, v1alpha1.ReasonPolicyTooWide,
 }
 
 // awaitReady waits as --wait asks, and leaves the object as it last read it.

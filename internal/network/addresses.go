@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
+	discoveryv1 "k8s.io/api/discovery/v1"
 	networkingv1 "k8s.io/api/networking/v1"
 	"k8s.io/utils/ptr"
 
@@ -27,16 +28,11 @@ type Node struct {
 // NodeOf trims a node. Over Calico's and Flannel's overlays a host calls from its tunnel's address, in the pods' range.
 func NodeOf(node *corev1.Node) Node {
 	var n Node
-	add := func(text string) {
-		if address, err := netip.ParseAddr(text); err == nil {
-			n.Addresses = append(n.Addresses, address)
-		}
-	}
 	for _, address := range node.Status.Addresses {
-		add(address.Address)
+		n.add(address.Address)
 	}
 	for _, tunnel := range []string{"IPv4IPIPTunnelAddr", "IPv4VXLANTunnelAddr", "IPv6VXLANTunnelAddr", "IPv4WireguardInterfaceAddr", "IPv6WireguardInterfaceAddr"} {
-		add(node.Annotations["projectcalico.org/"+tunnel])
+		n.add(node.Annotations["projectcalico.org/"+tunnel])
 	}
 	n.PodRanges = prefixes(node.Spec.PodCIDRs)
 	if _, flannel := node.Annotations["flannel.alpha.coreos.com/backend-type"]; flannel {
@@ -45,6 +41,23 @@ func NodeOf(node *corev1.Node) Node {
 		}
 	}
 	return n
+}
+
+// APIServersOf takes the endpoints of the Service kubernetes for one more node. A managed cluster's API servers run on none.
+func APIServersOf(slice *discoveryv1.EndpointSlice) Node {
+	var n Node
+	for _, endpoint := range slice.Endpoints {
+		for _, address := range endpoint.Addresses {
+			n.add(address)
+		}
+	}
+	return n
+}
+
+func (n *Node) add(text string) {
+	if address, err := netip.ParseAddr(text); err == nil {
+		n.Addresses = append(n.Addresses, address)
+	}
 }
 
 // A block is a range of addresses with holes.

@@ -1,8 +1,10 @@
 package network
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
+	"time"
 
 	networkingv1 "k8s.io/api/networking/v1"
 	"k8s.io/apimachinery/pkg/api/meta"
@@ -16,6 +18,9 @@ import (
 	"banyan.dev/banyan/internal/tree"
 	"banyan.dev/banyan/internal/webhook"
 )
+
+// auditInterval is how often a Tenant that waits for a policy further down looks again.
+const auditInterval = 5 * time.Second
 
 func (v *views) ownPolicies(member *fleet.Member) *fleet.Mirror[*networkingv1.NetworkPolicy, string] {
 	return &fleet.Mirror[*networkingv1.NetworkPolicy, string]{
@@ -31,12 +36,7 @@ func (v *views) ownPolicies(member *fleet.Member) *fleet.Mirror[*networkingv1.Ne
 				Spec:       networkingv1.NetworkPolicySpec{Ingress: own.Spec.Ingress},
 			}
 		},
-		Group: func(own *networkingv1.NetworkPolicy) string {
-			if own == nil {
-				return ""
-			}
-			return own.Namespace
-		},
+		Group: namespaceOf,
 		Changed: func(event fleet.Event[*networkingv1.NetworkPolicy]) {
 			if event.Before != nil || event.After != nil {
 				v.touch(member.Namespaces.Named(event.Key.Namespace))
@@ -45,15 +45,51 @@ func (v *views) ownPolicies(member *fleet.Member) *fleet.Mirror[*networkingv1.Ne
 	}
 }
 
+func namespaceOf(p *networkingv1.NetworkPolicy) string {
+	if p == nil {
+		return ""
+	}
+	return p.Namespace
+}
+
 func (v *views) touch(namespace *tree.Namespace) {
 	if tenant := namespace.Tenant(); tenant != "" {
 		hub.Touch[*v1alpha1.Tenant](v.hub, client.ObjectKey{Name: tenant})
+		hub.Touch[*v1alpha1.NamespaceNetwork](v.hub, client.ObjectKey{Namespace: v1alpha1.HomeOf(tenant), Name: namespace.Name})
 	}
 }
 
-// tooWide returns the policies of a path's tenant that admission would refuse if its namespaces had these reaches,
+// A leak is a tenant's own policy that admission would refuse now: it is older than the isolation, or than its
+// namespace's place in the tree. It is the tenant's, so nothing changes or deletes it.
+type leak struct {
+	cluster   string
+	namespace *tree.Namespace
+	policy    string
+}
+
+type leaks []leak
+
+func (all leaks) String() string {
+	names := make([]string, len(all))
+	for i, l := range all {
+		names[i] = l.cluster + "/" + l.namespace.Name + "/" + l.policy
+	}
+	slices.Sort(names)
+	return prose.List(names)
+}
+
+func (all leaks) verdict() hub.Verdict {
+	return hub.Verdict{Reason: v1alpha1.ReasonPolicyTooWide, Message: fmt.Sprintf("NetworkPolicies let in more than the isolation allows; narrow or delete %s", all)}
+}
+
+// enforced leaves out those where rules only warn, and so no isolation is to be in force.
+func (all leaks) enforced() leaks {
+	return slices.DeleteFunc(slices.Clone(all), func(l leak) bool { return l.namespace.Warn() })
+}
+
+// tooWide returns the leaks that a path's tenant would have if its namespaces had these reaches,
 // and whether all of its clusters are in sight.
-func (v *views) tooWide(t *tree.Tree, path tree.Path, reachOf func(namespace string) Reach) (wide []string, whole bool) {
+func (v *views) tooWide(t *tree.Tree, path tree.Path, reachOf func(namespace string) Reach) (wide leaks, whole bool) {
 	whole = true
 	for _, name := range t.ClusterNames(path.MayUse) {
 		member, _ := v.hub.Fleet.Member(name)
@@ -65,40 +101,60 @@ func (v *views) tooWide(t *tree.Tree, path tree.Path, reachOf func(namespace str
 		for _, namespace := range member.Namespaces.In(path.Tenant().Name) {
 			for _, own := range seen.policies.In(namespace.Name) {
 				if reachOf(namespace.Name).ceiling(t.Cluster(name), path, namespace.Name, *seen.listed.Load()).Check(own) != nil {
-					wide = append(wide, name+"/"+own.Namespace+"/"+own.Name)
+					wide = append(wide, leak{name, namespace, own.Name})
 				}
 			}
 		}
 	}
-	slices.Sort(wide)
 	return wide, whole
 }
 
+// leaksOf is tooWide for the reaches that the tree gives.
+func (v *views) leaksOf(t *tree.Tree, path tree.Path) (wide leaks, whole bool) {
+	return v.tooWide(t, path, func(namespace string) Reach { return Of(t, path, namespace) })
+}
+
 // warnOfWide tells whoever narrows an isolation of the policies that undo it, which may lie far below what they watch.
-func warnOfWide(review *webhook.Review, wide []string) {
+func warnOfWide(review *webhook.Review, wide leaks) {
 	if len(wide) > 0 {
-		review.Warn("NetworkPolicies will go on letting in more than this isolation allows; narrow or delete %s", prose.List(wide))
+		review.Warn("NetworkPolicies will go on letting in more than this isolation allows; narrow or delete %s", wide)
 	}
 }
 
-// audit reports the policies that admission would refuse now: those that are older than the tenant's isolation,
-// or than their namespace's place in the tree. They are the tenant's, so nothing changes or deletes them.
-func (v *views) audit(tenant *v1alpha1.Tenant) {
-	var wide []string
-	whole := hub.Read(v.hub, func(t *tree.Tree) (whole bool) {
-		path := t.Path(tenant.Name)
-		wide, whole = v.tooWide(t, path, func(namespace string) Reach { return Of(t, path, namespace) })
-		return whole
+// audit reports a tenant's leaks, and takes back the Ready that the Tenant's earlier step has given it.
+func (v *views) audit(pass *hub.Pass, tenant *v1alpha1.Tenant) {
+	var own, below leaks
+	var whole bool
+	stored := hub.Read(v.hub, func(t *tree.Tree) *v1alpha1.Tenant {
+		own, whole = v.leaksOf(t, t.Path(tenant.Name))
+		stored := cmp.Or(t.Tenant(tenant.Name), tenant)
+		// A change waits for the whole subtree. After that, nothing done further down takes an ancestor's Ready away.
+		if v1alpha1.IsReady(tenant) && !v1alpha1.IsReady(stored) {
+			for _, name := range t.Subtree(tenant.Name)[1:] {
+				wide, _ := v.leaksOf(t, t.Path(name))
+				below = append(below, wide.enforced()...)
+			}
+		}
+		return stored
 	})
+
 	switch {
 	case !whole && meta.FindStatusCondition(tenant.Status.Conditions, v1alpha1.ConditionIsolated) != nil:
 		// What was found in a cluster that is out of sight stands.
-	case len(wide) == 0:
+	case len(own) == 0:
 		meta.RemoveStatusCondition(&tenant.Status.Conditions, v1alpha1.ConditionIsolated)
 	default:
-		meta.SetStatusCondition(&tenant.Status.Conditions, metav1.Condition{
-			Type: v1alpha1.ConditionIsolated, Status: metav1.ConditionFalse, ObservedGeneration: tenant.Generation, Reason: v1alpha1.ReasonPolicyTooWide,
-			Message: fmt.Sprintf("NetworkPolicies let in more than the tenant's isolation allows; narrow or delete %s", prose.List(wide)),
-		})
+		own.verdict().Record(tenant, v1alpha1.ConditionIsolated)
+	}
+
+	if len(below) > 0 {
+		pass.After(auditInterval)
+	}
+	if all := append(own.enforced(), below...); len(all) > 0 && v1alpha1.IsReady(tenant) {
+		// Going by way of true would renew the time of the transition, and so write on every pass.
+		if before := meta.FindStatusCondition(stored.Status.Conditions, v1alpha1.ConditionReady); before != nil {
+			*v1alpha1.Ready(tenant) = *before
+		}
+		all.verdict().Record(tenant, v1alpha1.ConditionReady)
 	}
 }

@@ -60,9 +60,9 @@ func tenantChanged(change *hub.Change, before, after *v1alpha1.Tenant) {
 	}
 }
 
-func (c controller) reportTenant(_ context.Context, _ *hub.Pass, tenant *v1alpha1.Tenant) error {
+func (c controller) reportTenant(_ context.Context, pass *hub.Pass, tenant *v1alpha1.Tenant) error {
 	tenant.Status.Network = hub.Read(c.hub, func(t *tree.Tree) v1alpha1.NetworkInForce { return OfTenant(t, t.Path(tenant.Name)).InForce() })
-	c.views.audit(tenant)
+	c.views.audit(pass, tenant)
 	return nil
 }
 
@@ -86,6 +86,15 @@ func (c controller) reportNamespace(_ context.Context, pass *hub.Pass, own *v1al
 			return []fleet.Task{{Kind: fleet.NamespaceTask, Name: own.Name}}
 		})
 	}
+	if verdict.InForce() {
+		wide := hub.Read(c.hub, func(t *tree.Tree) leaks {
+			all, _ := c.views.leaksOf(t, t.Path(v1alpha1.TenantOf(own)))
+			return slices.DeleteFunc(all.enforced(), func(l leak) bool { return l.namespace.Name != own.Name })
+		})
+		if len(wide) > 0 {
+			verdict = wide.verdict()
+		}
+	}
 	pass.SetReady(own, verdict)
 	return nil
 }
@@ -101,9 +110,9 @@ func (c controller) reviewTenant(_ context.Context, review *webhook.Review, befo
 	return hub.Read(c.hub, func(t *tree.Tree) error {
 		warnOfMissing(t, review, after.Name, after.Spec.Network.AllowFrom)
 		if before != nil && (before.Spec.Parent != after.Spec.Parent || !reflect.DeepEqual(before.Spec.Network, after.Spec.Network)) {
-			var all []string
+			var all leaks
 			for _, path := range t.PathsAfter(after) {
-				wide, _ := c.views.tooWide(t, path, func(namespace string) Reach { return Of(t, path, namespace) })
+				wide, _ := c.views.leaksOf(t, path)
 				all = append(all, wide...)
 			}
 			warnOfWide(review, all)
@@ -124,7 +133,7 @@ func (c controller) reviewNamespace(ctx context.Context, review *webhook.Review,
 	if err := review.UnlessAdmin(refusal); err != nil {
 		return err
 	}
-	warnOfWide(review, hub.Read(c.hub, func(t *tree.Tree) []string {
+	warnOfWide(review, hub.Read(c.hub, func(t *tree.Tree) leaks {
 		path := t.Path(tenant)
 		wide, _ := c.views.tooWide(t, path, func(namespace string) Reach {
 			if namespace == cmp.Or(after, before).Name {

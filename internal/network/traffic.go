@@ -75,6 +75,8 @@ func (c Call) pass(direction networkingv1.PolicyType, here, there End) Verdict {
 			verdict := Verdict{Allowed: true, Rule: fmt.Sprintf("NetworkPolicy %s/%s", here.Namespace.Name, p.Name)}
 			if i >= 0 && isOurs(&p) {
 				verdict.Rule += ": " + ruleOf(rule.From[i])
+			} else if service, ok := strings.CutPrefix(p.Name, balancerPrefix); ok {
+				verdict.Rule += ": the load balancer of Service " + service + " exposes the pod"
 			}
 			if len(rule.Ports) == 0 || slices.ContainsFunc(rule.Ports, c.uses) {
 				return verdict

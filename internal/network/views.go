@@ -10,9 +10,12 @@ import (
 	"sync/atomic"
 	"time"
 
+	"golang.org/x/sync/errgroup"
 	corev1 "k8s.io/api/core/v1"
+	discoveryv1 "k8s.io/api/discovery/v1"
 	networkingv1 "k8s.io/api/networking/v1"
 	rbacv1 "k8s.io/api/rbac/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"banyan.dev/banyan/api/v1alpha1"
@@ -36,13 +39,17 @@ var errDisconnected = errors.New("the connection has ended")
 // A view is what isolation watches in one connected cluster.
 type view struct {
 	// start fills the mirrors, once.
-	start func() error
-	nodes *fleet.Mirror[Node, struct{}]
+	start             func() error
+	nodes, apiServers *fleet.Mirror[Node, struct{}]
+	// balancers holds the policies for LoadBalancer Services by their namespace.
+	balancers *fleet.Mirror[*networkingv1.NetworkPolicy, string]
 	// policies holds tenants' own by their namespace, but only those that name more than that namespace's pods.
 	policies *fleet.Mirror[*networkingv1.NetworkPolicy, string]
 	// listed is the nodes as policies are to list them. It is nil until the mirrors are full.
 	listed atomic.Pointer[[]Node]
 }
+
+func (v *view) hosts() []Node { return append(v.nodes.All(), v.apiServers.All()...) }
 
 type views struct {
 	hub      *hub.Hub
@@ -62,6 +69,7 @@ func setupViews(h *hub.Hub) *views {
 		if nodes := *seen.listed.Load(); len(nodes) > 0 {
 			Trust(want, AddressesOf(want.Cluster, nodes))
 		}
+		Expose(want, seen.balancers.In(want.Name))
 		return nil
 	})
 	h.OnNamespace(func(member *fleet.Member, before, after *tree.Namespace) {
@@ -82,23 +90,42 @@ func (v *views) of(member *fleet.Member) *view {
 }
 
 func (v *views) connect(ctx context.Context, _ *hub.Change, member *fleet.Member) {
+	hostChanged := func(event fleet.Event[Node]) {
+		if !reflect.DeepEqual(event.Before, event.After) {
+			member.EnqueueAfter(nodeDelay, fleet.Task{Kind: nodesTask})
+		}
+	}
 	seen := &view{
 		nodes: &fleet.Mirror[Node, struct{}]{
-			Object: &corev1.Node{},
-			Trim:   func(object client.Object) Node { return NodeOf(object.(*corev1.Node)) },
-			Changed: func(event fleet.Event[Node]) {
+			Object: &corev1.Node{}, Changed: hostChanged,
+			Trim: func(object client.Object) Node { return NodeOf(object.(*corev1.Node)) },
+		},
+		apiServers: &fleet.Mirror[Node, struct{}]{
+			Object: &discoveryv1.EndpointSlice{}, Namespace: metav1.NamespaceDefault, Fields: "metadata.name=kubernetes", Changed: hostChanged,
+			Trim: func(object client.Object) Node { return APIServersOf(object.(*discoveryv1.EndpointSlice)) },
+		},
+		balancers: &fleet.Mirror[*networkingv1.NetworkPolicy, string]{
+			Object: &corev1.Service{}, Fields: "spec.type=" + string(corev1.ServiceTypeLoadBalancer), Group: namespaceOf,
+			Trim: func(object client.Object) *networkingv1.NetworkPolicy {
+				return BalancerPolicy(object.(*corev1.Service))
+			},
+			Changed: func(event fleet.Event[*networkingv1.NetworkPolicy]) {
 				if !reflect.DeepEqual(event.Before, event.After) {
-					member.EnqueueAfter(nodeDelay, fleet.Task{Kind: nodesTask})
+					member.Enqueue(fleet.Task{Kind: fleet.NamespaceTask, Name: event.Key.Namespace})
 				}
 			},
 		},
 		policies: v.ownPolicies(member),
 	}
 	seen.start = sync.OnceValue(func() error {
-		if err := errors.Join(seen.nodes.Start(ctx, member.Client), seen.policies.Start(ctx, member.Client)); err != nil {
+		var group errgroup.Group
+		for _, start := range []func(context.Context, client.WithWatch) error{seen.nodes.Start, seen.apiServers.Start, seen.balancers.Start, seen.policies.Start} {
+			group.Go(func() error { return start(ctx, member.Client) })
+		}
+		if err := group.Wait(); err != nil {
 			return err
 		}
-		seen.listed.Store(new(seen.nodes.All()))
+		seen.listed.Store(new(seen.hosts()))
 		return nil
 	})
 	v.byMember.Store(member, seen)
@@ -133,7 +160,7 @@ func (v *views) followNodes(_ context.Context, member *fleet.Member, _ fleet.Tas
 	if seen == nil || cluster == nil {
 		return nil
 	}
-	nodes := seen.nodes.All()
+	nodes := seen.hosts()
 	before, after := AddressesOf(cluster, *seen.listed.Swap(&nodes)), AddressesOf(cluster, nodes)
 	if !reflect.DeepEqual(before.peers(), after.peers()) {
 		member.Enqueue(fleet.Task{Kind: guardsTask})

@@ -14,6 +14,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"banyan.dev/banyan/api/v1alpha1"
+	"banyan.dev/banyan/internal/cli"
 	"banyan.dev/banyan/internal/network"
 	"banyan.dev/banyan/internal/policy"
 	"banyan.dev/banyan/internal/tree"
@@ -107,11 +108,40 @@ func TestAPolicyThatOutlivesItsAllowanceIsReported(t *testing.T) {
 		})
 	}
 
-	c.edit(t, c.shop, func(spec *v1alpha1.TenantSpec) { spec.Network.AllowFrom = nil })
+	h.Must(t, c.try(t, c.shop, func(spec *v1alpha1.TenantSpec) { spec.Network.AllowFrom = nil }))
 	reported(true)
+	c.Reports(t, c.shop, v1alpha1.ReasonPolicyTooWide, own.Name)
+	c.Ready(t, c.root)
 	h.Must(t, h.Edit(t.Context(), c.lead.In(c.East), own, func() { own.Labels = map[string]string{"still": "editable"} }))
 	h.Must(t, c.lead.In(c.East).Delete(t.Context(), own))
 	reported(false)
+	c.Ready(t, c.shop)
+}
+
+func TestANarrowingIsNotReadyUntilItHoldsInTheWholeSubtree(t *testing.T) {
+	c := newCompany(t, func(c *company) { c.root.Spec.Network.AllowFrom = peers(c.bank.Name) })
+	fromBank, fromShop := ownPolicy(c.web, fromLabels(v1alpha1.TenantLabel, c.bank.Name)), ownPolicy(c.db, fromLabels(v1alpha1.TenantLabel, c.shop.Name))
+	h.Create(t, c.lead.In(c.East), fromBank, fromShop)
+	c.Settle(t)
+
+	h.Must(t, h.Edit(t.Context(), c.Hub.Client, c.root, func() { c.root.Spec.Network.AllowFrom = nil }))
+	c.Reports(t, c.root, v1alpha1.ReasonPolicyTooWide, fromBank.Name)
+	h.Says(t, c.CLI(t, c.lead).Exits(cli.ExitFinding, "network", "isolate", c.db).Stderr, "is not Ready", fromShop.Name)
+	c.Reports(t, c.root, v1alpha1.ReasonPolicyTooWide, fromShop.Name)
+
+	c.Settle(t)
+	writes := c.RecordWrites(t)
+	c.KillManager(t)()
+	c.Settle(t)
+	if got := writes(); len(got) > 0 {
+		t.Errorf("a restart wrote %v", got)
+	}
+
+	h.Must(t, c.lead.In(c.East).Delete(t.Context(), fromShop))
+	c.Ready(t, c.namespaceNetwork(c.db, v1alpha1.NamespaceNetworkSpec{}))
+	web := namespaceNamed(c.web)
+	h.Must(t, h.Edit(t.Context(), c.East.Client, web, func() { web.Labels[v1alpha1.EnforceLabel] = v1alpha1.EnforceWarn }))
+	c.Ready(t, c.shop, c.root)
 }
 
 func TestAdmissionAgreesWithTheCeiling(t *testing.T) {
