@@ -26,7 +26,9 @@ type Claim struct {
 	Plain, TLS, Passthrough bool
 	// Restricted marks a Route that holds its claim, but is not to be served.
 	Restricted bool
-	Age        Age
+	// Established marks a claim whose host is closed to what other namespaces write directly. No other is served.
+	Established bool
+	Age         Age
 }
 
 // Match is the paths that a Route takes.
@@ -97,6 +99,7 @@ func ClaimOf(route *routev1.Route, routing *v1alpha1.Routing, allows HostRule) (
 		Restricted:  len(restrictions(route)) > 0,
 		Age:         ageOf(route, host),
 	}
+	claim.Established = claim.Age.Standing == Holding && !movedTo(route, host)
 	if route.Spec.WildcardPolicy == routev1.WildcardPolicySubdomain {
 		if !routing.Wildcards {
 			return nil, refuse(ReasonRouteNotAdmitted, "wildcard routes are not allowed; a platform admin can set the Cluster's spec.routing.wildcards")
@@ -220,7 +223,7 @@ func (h holdings) otherNamespace(claim *Claim, winners []*Claim) *Claim {
 			return host.oldest
 		}
 	}
-	if strings.HasPrefix(claim.Host, "*") {
+	if isWildcard(claim.Host) {
 		for _, other := range winners {
 			if covers(claim.Host, other.Host) && other.Route.Namespace != claim.Route.Namespace {
 				return other

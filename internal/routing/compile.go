@@ -41,7 +41,8 @@ type Plan struct {
 	Refusal *Refusal
 	// Supports must be stored before Routes, or a gateway would for a moment serve them without TLS to the pods.
 	Supports, Routes []client.Object
-	// Unresolved, Ignored and Remark go into the status.
+	// The rest goes into the status.
+	Contestants         []Direct
 	Unresolved, Ignored []string
 	Remark              string
 }
@@ -108,6 +109,12 @@ func (c *compiler) admit() *Refusal {
 			prose.Named("annotation", restrictions(c.route)))
 	case rewrite != "" && !strings.HasPrefix(rewrite, "/"):
 		return refuse(ReasonExtendedValidationFailed, "annotation %s must begin with /", RewriteAnnotation)
+	}
+	for _, target := range targetsOf(c.route) {
+		if service := c.Services[target.Name]; service != nil && service.Ambiguous {
+			return refuse(ReasonAmbiguousBackend, "a gateway may take Service %s for an older one, whose namespace and name also join to %s; use a Service of another name",
+				target.Name, backendName(client.ObjectKey{Namespace: c.route.Namespace, Name: target.Name}))
+		}
 	}
 	return nil
 }

@@ -19,6 +19,7 @@ import (
 const (
 	gatewayKind          = "Gateway"
 	httpRouteKind        = "HTTPRoute"
+	grpcRouteKind        = "GRPCRoute"
 	tlsRouteKind         = "TLSRoute"
 	backendTLSPolicyKind = "BackendTLSPolicy"
 

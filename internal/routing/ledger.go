@@ -4,7 +4,6 @@ import (
 	"maps"
 	"reflect"
 	"slices"
-	"strings"
 
 	"k8s.io/apimachinery/pkg/types"
 
@@ -67,17 +66,26 @@ func (l *ledger) scopeOf(host string) string {
 }
 
 func (l *ledger) within(scope string) []*Claim {
-	if !strings.HasPrefix(scope, "*") {
+	if !isWildcard(scope) {
 		return l.byHost[scope]
 	}
 	return slices.DeleteFunc(slices.Collect(maps.Values(l.claims)), func(claim *Claim) bool { return !covers(scope, claim.Host) })
+}
+
+func (l *ledger) holds(claim *Claim) bool { return l.verdicts[claim.Route].Conflict == "" }
+
+// established reports whether a claim's namespace has an established claim to its host already.
+func (l *ledger) established(claim *Claim) bool {
+	return slices.ContainsFunc(l.byHost[claim.Host], func(other *Claim) bool {
+		return other.Established && other.Route.Namespace == claim.Route.Namespace && l.holds(other)
+	})
 }
 
 // holderOf returns a namespace that holds a host or a wildcard over it, or "" if none does.
 func (l *ledger) holderOf(host string) string {
 	for pattern := host; pattern != ""; pattern = wildcardOver(pattern) {
 		for _, claim := range l.byHost[pattern] {
-			if l.verdicts[claim.Route].Conflict == "" {
+			if l.holds(claim) {
 				return claim.Route.Namespace
 			}
 		}
@@ -89,7 +97,7 @@ func (l *ledger) holderOf(host string) string {
 func (l *ledger) holders() map[string]string {
 	holders := make(map[string]string, len(l.byHost))
 	for route, claim := range l.claims {
-		if l.verdicts[route].Conflict != "" {
+		if !l.holds(claim) {
 			continue
 		}
 		if holder, known := holders[claim.Host]; known && holder != route.Namespace {

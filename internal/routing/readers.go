@@ -64,10 +64,14 @@ func (r *readers) of(changed source) []fleet.Task {
 	return r.tasks[changed].UnsortedList()
 }
 
+// serviceAt stands for all the Services that share a backend name.
+func serviceAt(key client.ObjectKey) source {
+	return source{serviceSource, client.ObjectKey{Name: backendName(key)}}
+}
+
 func (r *router) readService(task fleet.Task, key client.ObjectKey) *Service {
-	r.readers.add(task, source{serviceSource, key})
-	service, _ := r.services.Get(key)
-	return service
+	r.readers.add(task, serviceAt(key))
+	return serviceAmong(key, r.services.In(backendName(key)))
 }
 
 // readSecret returns nil for a Secret that does not exist, or that no Secret could be.

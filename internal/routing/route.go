@@ -25,6 +25,23 @@ func HostOf(route *routev1.Route, routingDomain string) string {
 	}
 }
 
+// generatedFor returns the namespace whose generated host this is, or nil. Where web and my-web both fit, the longer has it.
+func generatedFor(host, routingDomain string, named func(string) *tree.Namespace) *tree.Namespace {
+	label, generated := strings.CutSuffix(host, "."+routingDomain)
+	if !generated || strings.Contains(label, ".") {
+		return nil
+	}
+	for i, character := range label {
+		if character != '-' {
+			continue
+		}
+		if namespace := named(label[i+1:]); namespace != nil {
+			return namespace
+		}
+	}
+	return nil
+}
+
 // terminationOf is empty for a Route without TLS.
 func terminationOf(route *routev1.Route) routev1.TLSTerminationType {
 	switch tls := route.Spec.TLS; {

@@ -29,7 +29,7 @@ import (
 const claimsDelay = 250 * time.Millisecond
 
 var gatewayObjects = map[string]client.Object{
-	gatewayKind: &gatewayv1.Gateway{}, httpRouteKind: &gatewayv1.HTTPRoute{},
+	gatewayKind: &gatewayv1.Gateway{}, httpRouteKind: &gatewayv1.HTTPRoute{}, grpcRouteKind: &gatewayv1.GRPCRoute{},
 	tlsRouteKind: &gatewayv1.TLSRoute{}, backendTLSPolicyKind: &gatewayv1.BackendTLSPolicy{},
 }
 
@@ -46,7 +46,8 @@ type router struct {
 	// routes are grouped by namespace.
 	routes    fleet.Mirror[*routev1.Route, string]
 	ingresses fleet.Mirror[*networkingv1.Ingress, struct{}]
-	services  fleet.Mirror[*Service, struct{}]
+	// services are grouped by their backend name.
+	services fleet.Mirror[*Service, string]
 	// secrets only tells of changes. A task reads what it needs, so that no Secret's key is kept.
 	secrets fleet.Mirror[struct{}, struct{}]
 	readers readers
@@ -55,6 +56,9 @@ type router struct {
 	mu sync.Mutex
 	// ledger is nil until every Route is known, and stays so without routing.
 	ledger *ledger
+	direct directIndex
+	// guarded is what the API server is known to enforce of the ledger's holders.
+	guarded map[string]string
 }
 
 func taskFor(kind fleet.TaskKind, key client.ObjectKey) fleet.Task {
@@ -80,9 +84,10 @@ func (r *router) start(ctx context.Context) error {
 
 	r.services.Object = &corev1.Service{}
 	r.services.Trim = func(object client.Object) *Service { return ServiceOf(object.(*corev1.Service)) }
+	r.services.Group = func(service *Service) string { return backendName(service.key) }
 	r.services.Changed = func(event fleet.Event[*Service]) {
 		if !reflect.DeepEqual(event.Before, event.After) {
-			r.member.Enqueue(r.readers.of(source{serviceSource, event.Key})...)
+			r.member.Enqueue(r.readers.of(serviceAt(event.Key))...)
 		}
 	}
 
@@ -92,7 +97,7 @@ func (r *router) start(ctx context.Context) error {
 	r.secrets.Changed = func(event fleet.Event[struct{}]) { r.member.Enqueue(r.readers.of(source{secretSource, event.Key})...) }
 
 	kinds := []client.Object{&routev1.Route{}, &networkingv1.IngressClass{}, &corev1.Secret{}, &corev1.ConfigMap{}}
-	for kind := range r.kinds {
+	for kind := range r.kinds.Clone().Delete(grpcRouteKind) {
 		kinds = append(kinds, gatewayObjects[kind])
 	}
 	var group errgroup.Group
@@ -102,6 +107,11 @@ func (r *router) start(ctx context.Context) error {
 	})
 	for _, start := range []func(context.Context, client.WithWatch) error{r.routes.Start, r.ingresses.Start, r.services.Start, r.secrets.Start} {
 		group.Go(func() error { return start(ctx, r.member.Client) })
+	}
+	if r.direct = (directIndex{}); r.routing != nil {
+		for _, kind := range r.directKinds() {
+			group.Go(func() error { return r.followDirect(ctx, kind) })
+		}
 	}
 	if err := group.Wait(); err != nil {
 		return err
@@ -138,7 +148,7 @@ func (r *router) openLedger() {
 	// Wildcards go last, since each claim that follows one settles all that it covers again.
 	slices.SortFunc(routes, func(a, b *routev1.Route) int { return cmp.Compare(a.Spec.WildcardPolicy, b.Spec.WildcardPolicy) })
 	for _, route := range routes {
-		claim, _ := ClaimOf(route, r.routing, r.hostRule(route))
+		claim, _ := r.claimOf(route)
 		r.ledger.set(client.ObjectKeyFromObject(route), claim)
 	}
 }
@@ -189,7 +199,7 @@ func (r *router) judge(key client.ObjectKey) (j judgment) {
 		return j
 	}
 	if j.route != nil {
-		j.claim, j.refusal = ClaimOf(j.route, r.routing, r.hostRule(j.route))
+		j.claim, j.refusal = r.claimOf(j.route)
 	}
 	before := r.ledger.claims[key]
 	changed := r.ledger.set(key, j.claim)
@@ -213,14 +223,4 @@ func (r *router) hostRule(route *routev1.Route) HostRule {
 			return HostRuleOf(t, &cluster, namespace, route)(host)
 		})
 	}
-}
-
-func (r *router) syncClaimGuards(ctx context.Context, task fleet.Task) error {
-	if r.routing == nil {
-		return nil
-	}
-	r.mu.Lock()
-	holders := r.ledger.holders()
-	r.mu.Unlock()
-	return r.member.Sync(ctx, fleet.Set{Task: task}, ClaimGuards(holders))
 }

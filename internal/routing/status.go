@@ -22,6 +22,8 @@ const (
 	ConditionBackendsResolved routev1.RouteIngressConditionType = "BackendsResolved"
 	// ConditionSettingsHonored is false while the Route asks for something that has no effect.
 	ConditionSettingsHonored routev1.RouteIngressConditionType = "SettingsHonored"
+	// ConditionHostExclusive is false while something in another namespace asks another controller for the Route's host.
+	ConditionHostExclusive routev1.RouteIngressConditionType = "HostExclusive"
 	// ConditionHostChanged dates the claim of a Route that began with another host.
 	ConditionHostChanged routev1.RouteIngressConditionType = "HostChanged"
 )
@@ -35,6 +37,8 @@ const (
 	ReasonUnsupportedRestriction   = "UnsupportedRestriction"
 	ReasonRoutingNotConfigured     = "RoutingNotConfigured"
 	ReasonGatewayAPIMissing        = "GatewayAPIMissing"
+	ReasonAmbiguousBackend         = "AmbiguousBackend"
+	ReasonHostContested            = "HostContested"
 	ReasonBackendNotFound          = "BackendNotFound"
 	ReasonUnsupportedSetting       = "UnsupportedSetting"
 )
@@ -103,6 +107,10 @@ func statusOf(route *routev1.Route, routing *v1alpha1.Routing, plan Plan, now ti
 		add(routev1.RouteAdmitted, corev1.ConditionFalse, plan.Refusal.Reason, plan.Refusal.Message)
 	} else {
 		add(routev1.RouteAdmitted, corev1.ConditionTrue, "", plan.Remark)
+	}
+	if len(plan.Contestants) > 0 {
+		add(ConditionHostExclusive, corev1.ConditionFalse, ReasonHostContested,
+			fmt.Sprintf("%s, and may get this Route's requests; ask a platform admin to have it removed", plan.Contestants[0]))
 	}
 	if len(plan.Unresolved) > 0 {
 		add(ConditionBackendsResolved, corev1.ConditionFalse, ReasonBackendNotFound, sentences(plan.Unresolved))

@@ -34,6 +34,12 @@ func (r *router) syncRoute(ctx context.Context, task fleet.Task) error {
 	case r.routing == nil:
 		return r.report(ctx, j.route, Plan{Refusal: refuse(ReasonRoutingNotConfigured,
 			"cluster %s serves no Routes until a platform admin sets spec.routing on its Cluster", r.member.Name)})
+	case j.claim != nil && j.verdict.Conflict == "" && !j.claim.Established:
+		r.member.EnqueuePrompt(fleet.Task{Kind: claimsTask})
+		return r.leaveOldHost(ctx, task, j.route)
+	case j.refusal != nil && j.refusal.Reason == ReasonHostAlreadyClaimed:
+		// Who the host is kept for depends on other namespaces, and on their tenants.
+		r.member.EnqueueAfter(rereadInterval, task)
 	}
 
 	plan := Plan{Refusal: j.refusal}
@@ -42,7 +48,9 @@ func (r *router) syncRoute(ctx context.Context, task fleet.Task) error {
 		if err != nil {
 			return err
 		}
-		plan = Compile(j.route, surroundings)
+		if plan = Compile(j.route, surroundings); plan.Refusal == nil {
+			plan.Contestants = r.contestants(j.claim)
+		}
 	}
 	refusal, err := r.write(ctx, task, j.route, plan)
 	if err != nil {
@@ -71,14 +79,18 @@ func (r *router) write(ctx context.Context, task fleet.Task, route *routev1.Rout
 	case apierrors.IsForbidden(err):
 		// As when a quota is full. The Route goes on as it was, unless that was at another host.
 		r.member.EnqueueAfter(rereadInterval, task)
-		refusal := &Refusal{v1alpha1.ReasonApplyFailed, err.Error()}
-		if movedTo(route, HostOf(route, r.routing.Domain)) {
-			return refusal, r.generated.Sync(ctx, task, nil, nil)
-		}
-		return refusal, nil
+		return &Refusal{v1alpha1.ReasonApplyFailed, err.Error()}, r.leaveOldHost(ctx, task, route)
 	default:
 		return nil, err
 	}
+}
+
+// leaveOldHost stops serving a Route whose host has changed, since its claim to the old one has gone.
+func (r *router) leaveOldHost(ctx context.Context, task fleet.Task, route *routev1.Route) error {
+	if movedTo(route, HostOf(route, r.routing.Domain)) {
+		return r.generated.Sync(ctx, task, nil, nil)
+	}
+	return nil
 }
 
 func (r *router) validate(ctx context.Context, objects []client.Object) error {
@@ -134,11 +146,15 @@ func (r *router) certificateRule(ctx context.Context, task fleet.Task, route *ro
 		r.mu.Lock()
 		holder := r.ledger.holderOf(host)
 		r.mu.Unlock()
-		if holder == "" || r.member.Namespaces.Named(holder).Tenant() == tenant || slices.Contains(offered, host) {
+		theirs := r.member.Namespaces.Named(holder).Tenant() != tenant
+		if holder == "" {
+			theirs = r.isAnothersGenerated(route.Namespace, host)
+		}
+		if !theirs || slices.Contains(offered, host) {
 			return r.hostRule(route)(host)
 		}
 		r.member.EnqueueAfter(rereadInterval, task)
-		return fmt.Errorf("a Route outside tenant %q holds that host; use a certificate without it", tenant)
+		return fmt.Errorf("a namespace outside tenant %q holds that host; use a certificate without it", tenant)
 	}, client.IgnoreNotFound(err)
 }
 
@@ -154,7 +170,7 @@ func (r *router) withTargets(ctx context.Context, key client.ObjectKey, service 
 			}
 		}
 	}
-	return &Service{ports}, err
+	return &Service{Ports: ports, Ambiguous: service.Ambiguous}, err
 }
 
 func (r *router) report(ctx context.Context, route *routev1.Route, plan Plan) error {

@@ -71,8 +71,14 @@ type team struct {
 
 func (s site) newTeam(t *testing.T) team {
 	t.Helper()
+	return s.teamIn(t, h.Name("shop"))
+}
+
+func (s site) teamIn(t *testing.T, namespace string) team {
+	t.Helper()
 	tenant, developer := h.Tenant("team", nil), h.NewUser(t, "developer")
 	space := h.Space(tenant, "shop")
+	space.Name = namespace
 	s.Setup(t, tenant, h.Grant(tenant, "edit", developer.Subject()), space)
 	return team{developer.In(s.Hub), s.Hub.Client, space.Name}
 }

@@ -22,6 +22,7 @@ func TestThroughTraefik(t *testing.T) {
 	t.Run("Together", func(t *testing.T) {
 		for name, test := range map[string]func(*testing.T, site, team){
 			"TwoNamespacesShareAHost": twoNamespacesShareAHost,
+			"NamesakeServices":        namesakeServices,
 			"RewriteTable":            rewriteTable,
 			"TrailingSlash":           trailingSlash,
 			"WeightedSplit":           weightedSplit,
@@ -69,6 +70,24 @@ func twoNamespacesShareAHost(t *testing.T, s site, shop team) {
 
 	h.Must(t, shop.Delete(t.Context(), holder))
 	v.gets(t, "http://"+host+"/a/x", "other /a/x")
+}
+
+// namesakeServices has the Services shop-eu/web and shop/eu-web, which some releases of Traefik take for one.
+func namesakeServices(t *testing.T, s site, shop team) {
+	eu, v := s.teamIn(t, shop.namespace+"-eu"), newVisitor()
+	eu.deploy(t, "web", nil)
+	shop.deploy(t, "eu-web", nil)
+	older, newer := h.Route(eu.namespace, newHost(), "", "web"), h.Route(shop.namespace, newHost(), "", "eu-web")
+	h.Create(t, shop, newer)
+	h.Create(t, eu, older)
+	h.NotAdmitted(t, shop, newer, routing.ReasonAmbiguousBackend)
+	v.gets(t, "http://"+older.Spec.Host, "web /")
+	v.gets(t, "http://"+newer.Spec.Host, unmatched)
+
+	shop.deploy(t, "renamed", nil)
+	h.Must(t, h.Edit(t.Context(), shop, newer, func() { newer.Spec.To.Name = "renamed" }))
+	v.gets(t, "http://"+newer.Spec.Host, "renamed /")
+	v.gets(t, "http://"+older.Spec.Host, "web /")
 }
 
 func rewriteTable(t *testing.T, _ site, shop team) {

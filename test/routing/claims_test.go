@@ -138,10 +138,10 @@ func TestDirectObjectsCannotGetRoundAClaim(t *testing.T) {
 		Rules:      []rbacv1.PolicyRule{{APIGroups: []string{gatewayv1.GroupName}, Resources: []string{"*"}, Verbs: []string{"*"}}},
 	}
 	f.Setup(t, role, h.Grant(other.tenant, role.Name, other.developer.Subject()))
-	earlier := h.Ingress(other.namespace, "nginx", host)
-	h.Create(t, other, earlier)
 	claim := holder.create(t, host, "")
 	h.Admitted(t, holder, claim)
+	earlier := h.Ingress(other.namespace, "nginx", host)
+	h.Create(t, f.Hub.Client, earlier)
 
 	in := func(namespace string) metav1.ObjectMeta {
 		return metav1.ObjectMeta{Namespace: namespace, Name: h.Name("direct")}
@@ -157,8 +157,7 @@ func TestDirectObjectsCannotGetRoundAClaim(t *testing.T) {
 		}}}
 	}
 	try := func(object client.Object) error { return other.Create(t.Context(), object, client.DryRunAll) }
-	h.Eventually(t, func() error { return h.IsRefusal(try(h.Ingress(other.namespace, "nginx", host)), host, "has a claim") })
-
+	h.Refused(t, try(h.Ingress(other.namespace, "nginx", host)), host, "has a claim")
 	h.Refused(t, try(httpRoute(routing.SharedGateway, gatewayv1.Hostname(newHost()))), "Banyan's Gateways", "write a Route")
 	h.Refused(t, try(httpRoute("platform", gatewayv1.Hostname(host))), host, "has a claim")
 	h.Refused(t, try(httpRoute("platform", gatewayv1.Hostname("*."+parent))), "has a claim")

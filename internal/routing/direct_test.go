@@ -1,0 +1,107 @@
+package routing
+
+import (
+	"fmt"
+	"testing"
+
+	networkingv1 "k8s.io/api/networking/v1"
+	"k8s.io/apimachinery/pkg/types"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	gatewayv1 "sigs.k8s.io/gateway-api/apis/v1"
+
+	"banyan.dev/banyan/api/v1alpha1"
+	"banyan.dev/banyan/internal/tree"
+)
+
+func TestWhatIsServedWithoutARoute(t *testing.T) {
+	ingress := func(class *string, annotation string, hosts ...string) client.Object {
+		object := &networkingv1.Ingress{Spec: networkingv1.IngressSpec{IngressClassName: class}}
+		object.Annotations = map[string]string{legacyClassAnnotation: annotation}
+		for _, host := range hosts {
+			object.Spec.Rules = append(object.Spec.Rules, networkingv1.IngressRule{Host: host})
+		}
+		return object
+	}
+	under := func(kind gatewayv1.Kind) gatewayv1.CommonRouteSpec {
+		return gatewayv1.CommonRouteSpec{ParentRefs: []gatewayv1.ParentReference{{Kind: &kind}}}
+	}
+	for i, test := range []struct {
+		object client.Object
+		want   string
+	}{
+		{ingress(nil, "", "x.com", ""), "[x.com *]"},
+		{ingress(new("nginx"), ""), "[*]"},
+		{ingress(new(IngressClass), "", "x.com"), "[]"},
+		{ingress(new(IngressClass), "nginx", "x.com"), "[x.com]"},
+		{ingress(new("nginx"), IngressClass, "x.com"), "[x.com]"},
+		{&gatewayv1.HTTPRoute{Spec: gatewayv1.HTTPRouteSpec{CommonRouteSpec: under("Gateway")}}, "[*]"},
+		{&gatewayv1.HTTPRoute{Spec: gatewayv1.HTTPRouteSpec{CommonRouteSpec: under("Service")}}, "[]"},
+		{&gatewayv1.TLSRoute{Spec: gatewayv1.TLSRouteSpec{CommonRouteSpec: under("ListenerSet"), Hostnames: []gatewayv1.Hostname{"*.x.com"}}}, "[*.x.com]"},
+	} {
+		if got := hostsOf(DirectOf(test.object)); got != test.want {
+			t.Errorf("row %d: got %s, want %s", i, got, test.want)
+		}
+	}
+}
+
+func hostsOf(all []Direct) string {
+	var hosts []string
+	for _, d := range all {
+		hosts = append(hosts, d.Host)
+	}
+	return fmt.Sprint(hosts)
+}
+
+func TestWhichDirectObjectsAClaimMeets(t *testing.T) {
+	var all []Direct
+	for _, host := range []string{"*", "*.x.com", "a.x.com", "a.x.com", "b.a.x.com", "y.org"} {
+		all = append(all, Direct{"Ingress", "b", host})
+	}
+	index := directIndex{}
+	index.count(all, 1)
+	index.count(all[2:3], -1)
+	for claim, want := range map[string]string{
+		"a x.com": "[*]", "a a.x.com": "[* *.x.com a.x.com]", "a *.a.x.com": "[* *.x.com b.a.x.com]", "b a.x.com": "[]",
+	} {
+		if got := hostsOf(index.against(claimFrom(0, claim))); got != want {
+			t.Errorf("%s: got %s, want %s", claim, got, want)
+		}
+	}
+	if index.count(append(all[:2], all[3:]...), -1); len(index) > 0 {
+		t.Errorf("left over: %v", index)
+	}
+}
+
+func TestNoCatchAllShutsOutRoutes(t *testing.T) {
+	for host, want := range map[string][2]bool{"x.com": {true, true}, "*.x.com": {false, true}, "*.example.com": {}, "*.apps.example.com": {}, "*": {}} {
+		for i, wildcards := range []bool{false, true} {
+			if got := (Direct{Host: host}).couldClaim(&v1alpha1.Routing{Domain: "apps.example.com", Wildcards: wildcards}); got != want[i] {
+				t.Errorf("%s with wildcards=%t: got %t", host, wildcards, got)
+			}
+		}
+	}
+}
+
+func TestAGeneratedHostBelongsToTheLongestNamespace(t *testing.T) {
+	namespaces := map[string]*tree.Namespace{"web": {}, "my-web": {}}
+	for host, want := range map[string]string{
+		"api-web.apps.com": "web", "api-my-web.apps.com": "my-web", "my-web.apps.com": "web", "api-your-web.apps.com": "web",
+		"web.apps.com": "", "www.api-web.apps.com": "", "api-web.other.com": "",
+	} {
+		if got := generatedFor(host, "apps.com", func(name string) *tree.Namespace { return namespaces[name] }); got != namespaces[want] {
+			t.Errorf("%s is not for %q", host, want)
+		}
+	}
+}
+
+func TestTheOldestServiceHasItsBackendName(t *testing.T) {
+	older := &Service{key: types.NamespacedName{Namespace: "a", Name: "b--c"}, created: 1}
+	newer := &Service{key: types.NamespacedName{Namespace: "a-b", Name: "c"}, created: 2}
+	if backendName(older.key) != backendName(newer.key) {
+		t.Fatalf("the names are %s and %s", backendName(older.key), backendName(newer.key))
+	}
+	both := []*Service{newer, older}
+	if serviceAmong(older.key, both).Ambiguous || !serviceAmong(newer.key, both).Ambiguous || serviceAmong(newer.key, []*Service{older}) != nil {
+		t.Error("the name is not the older one's alone")
+	}
+}

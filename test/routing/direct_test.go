@@ -1,0 +1,111 @@
+package routing
+
+import (
+	"fmt"
+	"testing"
+
+	routev1 "github.com/openshift/api/route/v1"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	gatewayv1 "sigs.k8s.io/gateway-api/apis/v1"
+
+	"banyan.dev/banyan/internal/routing"
+	h "banyan.dev/banyan/test/harness"
+)
+
+func TestRouteWaitsBehindWhatAnotherControllerServes(t *testing.T) {
+	f := parallel(t)
+	first, second, host := newTeam(t, f), newTeam(t, f), newHost()
+	ingress := h.Ingress(first.namespace, "nginx", host)
+	h.Create(t, first, ingress)
+	route := second.create(t, host, "")
+	h.NotAdmitted(t, second, route, routing.ReasonHostAlreadyClaimed, "Ingress asks for "+host, "was there first")
+	serves(t, f.Hub.Client, second.namespace)
+	h.Eventually(t, func() error {
+		return h.Edit(t.Context(), first, ingress, func() { ingress.Spec.Rules[0].HTTP.Paths[0].Path = "/v2" })
+	})
+
+	grpc := &gatewayv1.GRPCRoute{ObjectMeta: metav1.ObjectMeta{Namespace: metav1.NamespaceDefault, Name: h.Name("platform")}}
+	grpc.Spec.ParentRefs, grpc.Spec.Hostnames = []gatewayv1.ParentReference{{Name: "platform"}}, []gatewayv1.Hostname{gatewayv1.Hostname(host)}
+	h.Create(t, f.Hub.Client, grpc)
+	h.NotAdmitted(t, second, route, routing.ReasonHostAlreadyClaimed, "GRPCRoute")
+
+	h.Must(t, first.Delete(t.Context(), ingress))
+	h.Must(t, f.Hub.Client.Delete(t.Context(), grpc))
+	h.Admitted(t, second, route)
+	serves(t, f.Hub.Client, second.namespace, host+"/")
+}
+
+// Each Ingress is written just after the Route, while admission may not know of the claim yet.
+func TestEitherTheRouteOrTheDirectObjectGetsAHost(t *testing.T) {
+	f := parallel(t)
+	holder, other := newTeam(t, f), newTeam(t, f)
+	for range 5 {
+		route := holder.create(t, newHost(), "")
+		if err := other.Create(t.Context(), h.Ingress(other.namespace, "nginx", route.Spec.Host)); err == nil {
+			h.NotAdmitted(t, holder, route, routing.ReasonHostAlreadyClaimed, "was there first")
+		} else {
+			h.Refused(t, err, "has a claim")
+			h.Admitted(t, holder, route)
+		}
+	}
+}
+
+func TestAdmittedRouteKeepsItsHostAndReportsWhatAnAdminLetsBy(t *testing.T) {
+	f := parallel(t)
+	holder, other, host := newTeam(t, f), newTeam(t, f), newHost()
+	route, ingress := holder.create(t, host, "/a"), h.Ingress(other.namespace, "nginx", host)
+	h.Admitted(t, holder, route)
+	h.Refused(t, other.Create(t.Context(), ingress), "has a claim")
+
+	h.Create(t, f.Hub.Client, ingress)
+	h.RouteSays(t, holder, route, routing.ConditionHostExclusive, routing.ReasonHostContested, "Ingress asks for "+host)
+	h.Admitted(t, holder, route, holder.create(t, host, "/b"))
+
+	h.Must(t, other.Delete(t.Context(), ingress))
+	h.Eventually(t, func() error {
+		h.Must(t, h.Read(t.Context(), holder, route))
+		if condition := routing.Condition(route, routing.ConditionHostExclusive); condition.Status != "" {
+			return fmt.Errorf("the Route still says: %s", condition.Message)
+		}
+		return nil
+	})
+}
+
+func TestGeneratedHostsAreKeptForTheirNamespace(t *testing.T) {
+	f := parallel(t)
+	web, other := newTeam(t, f), newTeam(t, f)
+	named := func(name string) func(*routev1.Route) { return func(route *routev1.Route) { route.Name = name } }
+	earlier := web.create(t, "", "/a", named("old-my"))
+	h.Admitted(t, web, earlier)
+
+	space := h.Space(other.tenant, "", f.Hub.Name)
+	space.Name = "my-" + web.namespace
+	f.Setup(t, space)
+	myWeb := team{Client: other.Client, namespace: space.Name}
+	host := "api-" + space.Name + "." + f.Hub.RoutingDomain()
+
+	h.NotAdmitted(t, web, web.create(t, "", "", named("api-my")), routing.ReasonHostAlreadyClaimed, host, "generated host of another tenant")
+	secret := h.TLSSecret(t, web.namespace, host)
+	h.Create(t, web, secret, h.Ingress(web.namespace, "nginx", "ui-"+space.Name+"."+f.Hub.RoutingDomain()))
+	h.NotAdmitted(t, web, web.create(t, newHost(), "", secured(routev1.TLSConfig{ExternalCertificate: &routev1.LocalObjectReference{Name: secret.Name}})),
+		routing.ReasonExtendedValidationFailed, "holds that host")
+	h.Admitted(t, myWeb, myWeb.create(t, "", "", named("api")), myWeb.create(t, "", "", named("ui")))
+
+	// A new namespace takes no host that is served.
+	h.Admitted(t, web, web.create(t, earlier.Spec.Host, "/b"), earlier)
+}
+
+func TestRouteToAServiceThatAGatewayWouldMistakeIsRefused(t *testing.T) {
+	f := parallel(t)
+	shop := newTeam(t, f)
+	older := &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: shop.namespace + "-eu"}}
+	service := h.Service(older.Name, "web")
+	h.Create(t, f.Hub.Client, older, service)
+	h.Create(t, shop, h.Service(shop.namespace, "eu-web"))
+	route := shop.create(t, newHost(), "", func(route *routev1.Route) { route.Spec.To.Name = "eu-web" })
+	h.NotAdmitted(t, shop, route, routing.ReasonAmbiguousBackend, "Service eu-web", "another name")
+
+	h.Must(t, f.Hub.Client.Delete(t.Context(), service))
+	h.Admitted(t, shop, route)
+}
