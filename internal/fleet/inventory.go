@@ -70,6 +70,9 @@ type inventory struct {
 	// altered remembers, by key, objects that the API server or someone's webhook changed as they were written.
 	// Writing such a one again would change nothing.
 	altered sync.Map
+	// writing holds, by key, the digest of each write under way. The watch may tell of one before its answer comes,
+	// which is no reason to run its task again.
+	writing sync.Map
 }
 
 type alteration struct{ written, stored digest }
@@ -84,6 +87,13 @@ func (m *Member) newInventory(kind Kind) *inventory {
 	i.Changed = func(event Event[*record]) {
 		if event.After == nil {
 			i.altered.Delete(event.Key)
+		}
+		var now digest
+		if event.After != nil {
+			now = event.After.digest
+		}
+		if expected, _ := i.writing.Load(event.Key); expected == now {
+			return
 		}
 		if event.Ours || (event.Before != nil && event.After != nil && event.Before.digest == event.After.digest) {
 			return
@@ -105,6 +115,7 @@ func (i *inventory) holds(r *record, want digest) bool {
 	return known == alteration{want, r.digest}
 }
 
+// A digest is zero for an object that does not exist.
 type digest [16]byte
 
 // digestOf covers what Banyan decides of an object: its content, its labels and Banyan's annotations.

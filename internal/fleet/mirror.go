@@ -151,24 +151,32 @@ func (m *Mirror[T, G]) Deleted(key client.ObjectKey) {
 func (m *Mirror[T, G]) observe(object client.Object, deleted, ours bool) {
 	event := Event[T]{Key: client.ObjectKeyFromObject(object), Ours: ours}
 	version := object.GetResourceVersion()
+	// unlessStale makes a change, if the mirror does not know of it or of a later one yet.
+	unlessStale := func(change func()) bool {
+		m.mu.Lock()
+		defer m.mu.Unlock()
+		current, known := m.items[event.Key]
+		stale := (known && !Newer(version, current.version)) || (ours && !Newer(version, m.watched)) || (deleted && !known)
+		if !ours && (stale || change != nil) {
+			m.watched = version
+		}
+		if !stale && change != nil {
+			change()
+		}
+		return !stale
+	}
 	if !deleted {
+		// Each write is heard of twice, and need be trimmed only once.
+		if !unlessStale(nil) {
+			return
+		}
 		event.After = m.Trim(object)
 	}
-
-	m.mu.Lock()
-	current, known := m.items[event.Key]
-	stale := (known && !Newer(version, current.version)) || (ours && !Newer(version, m.watched)) || (deleted && !known)
-	if !ours {
-		m.watched = version
-	}
-	if !stale {
-		event.Before, _ = m.remove(event.Key)
-		if !deleted {
+	if unlessStale(func() {
+		if event.Before, _ = m.remove(event.Key); !deleted {
 			m.insert(event.Key, item[T]{event.After, version})
 		}
-	}
-	m.mu.Unlock()
-	if !stale {
+	}) {
 		m.Changed(event)
 	}
 }
@@ -184,12 +192,11 @@ func (m *Mirror[T, G]) replace(objects []any, version string) {
 	m.mu.Lock()
 	gone, first := maps.Clone(m.items), m.items == nil
 	m.items, m.groups, m.watched = map[client.ObjectKey]item[T]{}, map[G]sets.Set[client.ObjectKey]{}, version
-	for _, listed := range objects {
-		object := listed.(client.Object)
-		key, value := client.ObjectKeyFromObject(object), m.Trim(object)
-		m.insert(key, item[T]{value, object.GetResourceVersion()})
-		events = append(events, Event[T]{Key: key, Before: gone[key].value, After: value, Listed: true})
-		delete(gone, key)
+	for _, object := range objects {
+		next := m.listed(object)
+		m.insert(next.key, next.item)
+		events = append(events, Event[T]{Key: next.key, Before: gone[next.key].value, After: next.value, Listed: true})
+		delete(gone, next.key)
 	}
 	m.mu.Unlock()
 
@@ -202,6 +209,25 @@ func (m *Mirror[T, G]) replace(objects []any, version string) {
 	if first {
 		close(m.filled)
 	}
+}
+
+// listed is all that is kept of an object until its listing is complete.
+type listed[T any] struct {
+	key client.ObjectKey
+	item[T]
+}
+
+// GetObjectMeta gives a reflector the key.
+func (l *listed[T]) GetObjectMeta() metav1.Object {
+	return &metav1.ObjectMeta{Namespace: l.key.Namespace, Name: l.key.Name, ResourceVersion: l.version}
+}
+
+func (m *Mirror[T, G]) listed(object any) *listed[T] {
+	if whole, ok := object.(client.Object); ok {
+		whole.SetManagedFields(nil)
+		return &listed[T]{client.ObjectKeyFromObject(whole), item[T]{m.Trim(whole), whole.GetResourceVersion()}}
+	}
+	return object.(*listed[T])
 }
 
 func (m *Mirror[T, G]) groupOf(value T) (group G, indexed bool) {
@@ -260,8 +286,5 @@ func (s mirrorStore[T, G]) Resync() error { return nil }
 
 // Transformer trims objects while a first listing streams in.
 func (s mirrorStore[T, G]) Transformer() cache.TransformFunc {
-	return func(object any) (any, error) {
-		object.(client.Object).SetManagedFields(nil)
-		return object, nil
-	}
+	return func(object any) (any, error) { return s.mirror.listed(object), nil }
 }

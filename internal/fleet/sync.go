@@ -59,14 +59,14 @@ func (m *Member) sync(ctx context.Context, set Set, objects []client.Object, kee
 		key, want := client.ObjectKeyFromObject(object), digestOf(object)
 		wanted[identity{inventory, key}] = true
 		if current, _ := inventory.Get(key); current == nil || !inventory.holds(current, want) {
-			writes = append(writes, write{inventory, current, object})
+			writes = append(writes, write{inventory, current, object, want})
 		}
 	}
 	applied := len(writes)
 	for _, inventory := range m.generated {
 		for _, current := range inventory.In(set) {
 			if !wanted[identity{inventory, current.key}] && (keep == nil || !keep(current.key)) {
-				writes = append(writes, write{inventory, current, nil})
+				writes = append(writes, write{inventory: inventory, current: current})
 			}
 		}
 	}
@@ -83,6 +83,7 @@ type write struct {
 	inventory *inventory
 	current   *record
 	wanted    client.Object
+	digest    digest
 }
 
 func (m *Member) carryOut(ctx context.Context, writes []write) error {
@@ -101,15 +102,17 @@ func (m *Member) carryOutOne(ctx context.Context, w write) error {
 		return nil
 	}
 
-	key, want := client.ObjectKeyFromObject(w.wanted), digestOf(w.wanted)
+	key := client.ObjectKeyFromObject(w.wanted)
+	w.inventory.writing.Store(key, w.digest)
+	defer w.inventory.writing.Delete(key)
 	log.FromContext(ctx).V(1).Info("Writing", "kind", kind, "object", key)
 	if err := m.apply(ctx, w); apierrors.HasStatusCause(err, corev1.NamespaceTerminatingCause) {
 		return nil
 	} else if err != nil {
 		return fmt.Errorf("writing %s %s: %w", kind, key.Name, err)
 	}
-	if stored := digestOf(w.wanted); stored != want {
-		w.inventory.altered.Store(key, alteration{want, stored})
+	if stored := digestOf(w.wanted); stored != w.digest {
+		w.inventory.altered.Store(key, alteration{w.digest, stored})
 	}
 	w.inventory.Wrote(w.wanted)
 	return nil
@@ -158,6 +161,8 @@ func (m *Member) prune(ctx context.Context, inventory *inventory, current *recor
 	object := inventory.Object.DeepCopyObject().(client.Object)
 	object.SetNamespace(current.key.Namespace)
 	object.SetName(current.key.Name)
+	inventory.writing.Store(current.key, digest{})
+	defer inventory.writing.Delete(current.key)
 	if err := m.Client.Delete(ctx, object, client.Preconditions{UID: &current.uid}); client.IgnoreNotFound(err) != nil {
 		return err
 	}
@@ -182,9 +187,9 @@ func (m *Member) Retire(ctx context.Context) error {
 			switch {
 			case current.set.Part == LastingPart:
 			case inventory.kind.Policy:
-				policies = append(policies, write{inventory, current, nil})
+				policies = append(policies, write{inventory: inventory, current: current})
 			default:
-				others = append(others, write{inventory, current, nil})
+				others = append(others, write{inventory: inventory, current: current})
 			}
 		}
 	}

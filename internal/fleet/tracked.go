@@ -30,10 +30,11 @@ func (m *Member) Track(ctx context.Context, kind client.Object, like Set) (*Trac
 func (t *Tracked) Apply(ctx context.Context, set Set, object client.Object) error {
 	set.mark(object)
 	current, _ := t.inventory.Get(client.ObjectKeyFromObject(object))
-	if current != nil && t.inventory.holds(current, digestOf(object)) {
+	want := digestOf(object)
+	if current != nil && t.inventory.holds(current, want) {
 		return nil
 	}
-	if err := t.member.carryOutOne(ctx, write{t.inventory, current, object}); err != nil {
+	if err := t.member.carryOutOne(ctx, write{t.inventory, current, object, want}); err != nil {
 		// The caller knows which object it is.
 		return errors.Unwrap(err)
 	}
