@@ -139,8 +139,10 @@ func (t *team) compareOpening() {
 	h.Compare(b, one(t.bare), one(t.banyan))
 }
 
-func BenchmarkNamespaceBurst(b *testing.B) {
-	t := newTeam(b)
+func BenchmarkNamespaceBurst(b *testing.B) { newTeam(b).compareBurst() }
+
+func (t *team) compareBurst() {
+	b := t.b
 	many := func(create func(context.Context) (string, error)) func() time.Duration {
 		return func() time.Duration {
 			var names []string
@@ -151,40 +153,46 @@ func BenchmarkNamespaceBurst(b *testing.B) {
 		}
 	}
 	h.Compare(b, many(t.bare), many(t.banyan))
-	reportPeakMemory(b, t.Fleet)
 }
 
-func BenchmarkGrantOverNamespaces(b *testing.B) { benchmarkGrant(b, false) }
+func BenchmarkAccess(b *testing.B) { newTeam(b).compareAccess() }
 
-func BenchmarkRevokeOverNamespaces(b *testing.B) { benchmarkGrant(b, true) }
-
-func benchmarkGrant(b *testing.B, timeRevoking bool) {
-	t := newTeam(b)
+// compareAccess grants a role over many namespaces, and revokes it.
+func (t *team) compareAccess() {
 	plain := t.burst(t.bare)
 	t.burst(t.banyan)
-	timed := func(grant, revoke func()) time.Duration {
-		var took [2]time.Duration
-		for i, step := range []func(){grant, revoke} {
-			t.Settle(b)
-			took[i] = h.Timed(func() { step(); t.await(burstSize) })
+	inEach := func(request func(context.Context, *rbacv1.RoleBinding) error) func() {
+		return func() {
+			t.inParallel(burstSize, func(ctx context.Context, i int) error { return request(ctx, t.binding(plain[i], "viewers", "view")) })
 		}
-		if timeRevoking {
-			return took[1]
-		}
-		return took[0]
 	}
-	h.Compare(b, func() time.Duration {
-		return timed(func() {
-			t.inParallel(burstSize, func(ctx context.Context, i int) error {
-				return t.East.Client.Create(ctx, t.binding(plain[i], "viewers", "view"))
-			})
-		}, func() {
-			t.inParallel(burstSize, func(ctx context.Context, i int) error {
-				return t.East.Client.Delete(ctx, t.binding(plain[i], "viewers", "view"))
-			})
+	byHand := []func(){
+		inEach(func(ctx context.Context, binding *rbacv1.RoleBinding) error {
+			return t.East.Client.Create(ctx, binding)
+		}),
+		inEach(func(ctx context.Context, binding *rbacv1.RoleBinding) error {
+			return t.East.Client.Delete(ctx, binding)
+		}),
+	}
+	grant, hub := h.Grant(t.tenant, "view", h.Group("viewers")), t.owner.In(t.Hub)
+	byGrant := []func(){
+		func() { h.Create(t.b, hub, grant.DeepCopy()) },
+		func() { h.Must(t.b, hub.Delete(t.b.Context(), grant)) },
+	}
+	for timed, name := range []string{"grant", "revoke"} {
+		t.b.Run(name, func(b *testing.B) {
+			round := func(steps []func()) func() time.Duration {
+				return func() time.Duration {
+					took := make([]time.Duration, len(steps))
+					for i, step := range steps {
+						t.Settle(b)
+						took[i] = h.Timed(func() { step(); t.await(burstSize) })
+					}
+					return took[timed]
+				}
+			}
+			h.Compare(b, round(byHand), round(byGrant))
 		})
-	}, func() time.Duration {
-		grant, hub := h.Grant(t.tenant, "view", h.Group("viewers")), t.owner.In(t.Hub)
-		return timed(func() { h.Create(b, hub, grant) }, func() { h.Must(b, hub.Delete(b.Context(), grant)) })
-	})
+	}
+	t.b.Run("memory", func(b *testing.B) { reportMemory(b, t.Fleet) })
 }

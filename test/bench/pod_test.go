@@ -1,7 +1,7 @@
 package bench
 
 import (
-	"context"
+	"strings"
 	"testing"
 	"time"
 
@@ -14,8 +14,6 @@ import (
 	"banyan.dev/banyan/api/v1alpha1"
 	h "banyan.dev/banyan/test/harness"
 )
-
-const manyTenants = 2000
 
 // confinedTo is a node pool and allow-lists that harness.Pod keeps to.
 func confinedTo(pool string) v1alpha1.TenantRules {
@@ -57,48 +55,45 @@ func hardened(spec *corev1.PodSpec) {
 // BenchmarkPod has one user create pods in a plain namespace and in a tenant's. Each pod is stored.
 func BenchmarkPod(b *testing.B) {
 	t := newTeam(b)
-	plain, err := t.bare(b.Context())
-	h.Must(b, err)
 	sccOnly, err := t.banyan(b.Context())
 	h.Must(b, err)
+	confined := t.confinedNamespace()
+	b.Run("scc-only", func(b *testing.B) { t.comparePods(b, sccOnly, "restricted-v2", smallest) })
+	b.Run("smallest", func(b *testing.B) { t.comparePods(b, confined, "restricted-v2", smallest) })
+	b.Run("service", func(b *testing.B) { t.comparePods(b, confined, "restricted-v2", service) })
+	b.Run("hardened", func(b *testing.B) { t.comparePods(b, confined, "nonroot-v2", hardened) })
+}
+
+// confinedNamespace returns one in which every pod rule is on.
+func (t *team) confinedNamespace() string {
 	child := h.Tenant("confined", t.tenant)
 	child.Spec.TenantRules = confinedTo(child.Name)
 	space := h.Space(child, "confined", t.East.Name)
-	t.Setup(b, child, space)
+	t.Setup(t.b, child, space)
 	t.calm(space.Name)
+	return space.Name
+}
 
-	compare := func(b *testing.B, name, namespace, scc string, shape podShape) {
-		b.Run(name, func(b *testing.B) {
-			create := func(namespace, scc string) func() time.Duration {
-				return func() time.Duration {
-					pod := h.Pod(namespace)
-					// No scheduler takes it, so that nothing else runs meanwhile.
-					pod.Spec.SchedulerName = "none"
-					shape(&pod.Spec)
-					took := h.Timed(func() { h.Must(b, t.owner.In(t.East).Create(b.Context(), pod)) })
-					if got := pod.Annotations[securityv1.ValidatedSCCAnnotation]; got != scc || (namespace == space.Name && len(pod.Spec.NodeSelector) == 0) {
-						b.Fatalf("a pod in %s got the SCC %q and the nodes %v", namespace, got, pod.Spec.NodeSelector)
-					}
-					return took
-				}
+func (t *team) comparePods(b *testing.B, namespace, scc string, shape podShape) {
+	plain, err := t.bare(b.Context())
+	h.Must(b, err)
+	t.calm(plain)
+	create := func(namespace, scc string) func() time.Duration {
+		return func() time.Duration {
+			pod := h.Pod(namespace)
+			// No scheduler takes it, so that nothing else runs meanwhile.
+			pod.Spec.SchedulerName = "none"
+			shape(&pod.Spec)
+			took := h.Timed(func() { h.Must(b, t.owner.In(t.East).Create(b.Context(), pod)) })
+			if got := pod.Annotations[securityv1.ValidatedSCCAnnotation]; got != scc || strings.HasPrefix(namespace, "confined") != (len(pod.Spec.NodeSelector) > 0) {
+				b.Fatalf("a pod in %s got the SCC %q and the nodes %v", namespace, got, pod.Spec.NodeSelector)
 			}
-			t.Settle(b)
-			h.Compare(b, create(plain, ""), create(namespace, scc))
-			h.Must(b, t.East.Client.DeleteAllOf(b.Context(), &corev1.Pod{}, client.InNamespace(plain)))
-			h.Must(b, t.East.Client.DeleteAllOf(b.Context(), &corev1.Pod{}, client.InNamespace(namespace)))
-		})
+			return took
+		}
 	}
-	compare(b, "scc-only", sccOnly, "restricted-v2", smallest)
-	compare(b, "smallest", space.Name, "restricted-v2", smallest)
-	compare(b, "service", space.Name, "restricted-v2", service)
-	compare(b, "hardened", space.Name, "nonroot-v2", hardened)
-
-	b.Run("2000-tenants", func(b *testing.B) {
-		t.inParallel(manyTenants, func(ctx context.Context, _ int) error {
-			tenant := h.Tenant("other", nil)
-			tenant.Spec.TenantRules = confinedTo(tenant.Name)
-			return t.Hub.Client.Create(ctx, tenant)
-		})
-		compare(b, "smallest", space.Name, "restricted-v2", smallest)
-	})
+	t.Settle(b)
+	h.Compare(b, create(plain, ""), create(namespace, scc))
+	for _, namespace := range []string{plain, namespace} {
+		h.Must(b, t.East.Client.DeleteAllOf(b.Context(), &corev1.Pod{}, client.InNamespace(namespace)))
+	}
 }

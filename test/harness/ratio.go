@@ -6,13 +6,20 @@ import (
 	"time"
 )
 
+// minRounds gives long work a median too, so that one -benchtime suits every benchmark.
+const minRounds = 3
+
 // Compare does the same work through the bare API server and through Banyan, by turns, so that both meet the same
 // machine. It reports each one's median and their ratio. Each function returns how long its work took.
 func Compare(b *testing.B, bare, banyan func() time.Duration) {
 	b.Helper()
 	var bareTimes, banyanTimes []time.Duration
+	round := func() { bareTimes, banyanTimes = append(bareTimes, bare()), append(banyanTimes, banyan()) }
 	for b.Loop() {
-		bareTimes, banyanTimes = append(bareTimes, bare()), append(banyanTimes, banyan())
+		round()
+	}
+	for len(bareTimes) < minRounds {
+		round()
 	}
 	bareMedian, banyanMedian := median(bareTimes), median(banyanTimes)
 	b.ReportMetric(0, "ns/op")
