@@ -9,10 +9,12 @@ import (
 	admissionv1 "k8s.io/api/admissionregistration/v1"
 	corev1 "k8s.io/api/core/v1"
 	networkingv1 "k8s.io/api/networking/v1"
+	rbacv1 "k8s.io/api/rbac/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"banyan.dev/banyan/api/v1alpha1"
+	"banyan.dev/banyan/internal/access"
 	"banyan.dev/banyan/internal/policy"
 	"banyan.dev/banyan/internal/prose"
 )
@@ -20,6 +22,14 @@ import (
 // Guards returns the admission policies that keep isolation whole. They do not grow with the tree.
 func Guards(cluster *v1alpha1.Cluster, addresses Addresses) []client.Object {
 	return slices.Concat(ceilingGuard(cluster, addresses), tighteningHint(), trustedNamesGuard(cluster))
+}
+
+// Role folds the writing of NamespaceNetworks into admin, on the hub.
+func Role() client.Object {
+	return access.FoldInto(v1alpha1.RoleAdmin, "network", rbacv1.PolicyRule{
+		APIGroups: []string{v1alpha1.Group}, Resources: []string{"namespacenetworks"},
+		Verbs: []string{"create", "update", "patch", "delete", "deletecollection"},
+	})
 }
 
 func ownIngressPolicies(namespaces ...metav1.LabelSelectorRequirement) policy.Match {

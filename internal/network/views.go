@@ -14,12 +14,10 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	discoveryv1 "k8s.io/api/discovery/v1"
 	networkingv1 "k8s.io/api/networking/v1"
-	rbacv1 "k8s.io/api/rbac/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"banyan.dev/banyan/api/v1alpha1"
-	"banyan.dev/banyan/internal/access"
 	"banyan.dev/banyan/internal/desired"
 	"banyan.dev/banyan/internal/fleet"
 	"banyan.dev/banyan/internal/hub"
@@ -145,10 +143,7 @@ func (v *views) guard(ctx context.Context, member *fleet.Member, task fleet.Task
 	return v.hub.Compiler(func(_ *tree.Tree, cluster *v1alpha1.Cluster, _ *fleet.Member, _ string) []client.Object {
 		objects := Guards(cluster, AddressesOf(cluster, *seen.listed.Load()))
 		if member.IsHub() {
-			objects = append(objects, access.FoldInto(v1alpha1.RoleAdmin, "network", rbacv1.PolicyRule{
-				APIGroups: []string{v1alpha1.Group}, Resources: []string{"namespacenetworks"},
-				Verbs: []string{"create", "update", "patch", "delete", "deletecollection"},
-			}))
+			objects = append(objects, Role())
 		}
 		return objects
 	}).Run(ctx, member, task)
