@@ -8,6 +8,9 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 )
 
+// HubRights returns the manager's identity and all its rights on the hub.
+func HubRights() ([]*unstructured.Unstructured, error) { return Read(files, "[12]*.yaml") }
+
 // Library returns the policies that a Guardrail can bind on a new hub.
 func Library() ([]*unstructured.Unstructured, error) { return Read(files, "*-library-*.yaml") }
 

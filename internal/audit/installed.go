@@ -41,7 +41,7 @@ func installed(t *tree.Tree, cluster string, local access.LocalRoles) []client.O
 	objects := slices.Concat(routing.Roles(), appclaim.Fence(t, local), podsecurity.Roles(t, local))
 	read := manifests.Identity
 	if cluster == v1alpha1.HubCluster {
-		read = manifests.Hub
+		read = manifests.HubRights
 		for _, role := range access.ClusterRoles(tree.New(t.Now()), &v1alpha1.Cluster{ObjectMeta: metav1.ObjectMeta{Name: cluster}}, LocalRoles(nil)) {
 			if len(role.GetLabels()) > 0 {
 				objects = append(objects, role)

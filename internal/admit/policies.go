@@ -1,0 +1,265 @@
+package admit
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"slices"
+	"strings"
+	"sync"
+
+	admissionv1 "k8s.io/api/admissionregistration/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/util/managedfields"
+	"k8s.io/apiserver/pkg/admission"
+	admissionauthorizer "k8s.io/apiserver/pkg/admission/plugin/authorizer"
+	"k8s.io/apiserver/pkg/admission/plugin/policy/generic"
+	"k8s.io/apiserver/pkg/admission/plugin/policy/mutating"
+	"k8s.io/apiserver/pkg/admission/plugin/policy/validating"
+	celconfig "k8s.io/apiserver/pkg/apis/cel"
+	"k8s.io/client-go/applyconfigurations"
+	"k8s.io/kubernetes/pkg/api/legacyscheme"
+	"k8s.io/utils/ptr"
+)
+
+// policies are a cluster's bound policies, by name.
+type policies struct {
+	validating func() []*validatingPolicy
+	mutating   func() []*mutatingPolicy
+}
+
+type validatingPolicy struct {
+	*admissionv1.ValidatingAdmissionPolicy
+	match    *criteria
+	bindings []binding[*admissionv1.ValidatingAdmissionPolicyBinding]
+	// An API server works out every message for every request. Here only one that fails pays for them.
+	decide, explain func() validating.Validator
+}
+
+type mutatingPolicy struct {
+	*admissionv1.MutatingAdmissionPolicy
+	match     *criteria
+	bindings  []binding[*admissionv1.MutatingAdmissionPolicyBinding]
+	evaluator func() mutating.PolicyEvaluator
+}
+
+type binding[B any] struct {
+	of    B
+	match *criteria
+}
+
+func newPolicies(compiled *Compiled, cluster State) *policies {
+	return &policies{
+		validating: sync.OnceValue(func() (bound []*validatingPolicy) {
+			bindings := map[string][]binding[*admissionv1.ValidatingAdmissionPolicyBinding]{}
+			for _, b := range List[*admissionv1.ValidatingAdmissionPolicyBinding](cluster, "") {
+				bindings[b.Spec.PolicyName] = append(bindings[b.Spec.PolicyName], bind(b, b.Spec.MatchResources))
+			}
+			for _, policy := range List[*admissionv1.ValidatingAdmissionPolicy](cluster, "") {
+				if len(bindings[policy.Name]) > 0 && policy.Spec.MatchConstraints != nil {
+					bound = append(bound, &validatingPolicy{
+						policy, newCriteria(policy.Spec.MatchConstraints), bindings[policy.Name],
+						sync.OnceValue(func() validating.Validator { return compiled.validator(policy, false) }),
+						sync.OnceValue(func() validating.Validator { return compiled.validator(policy, true) }),
+					})
+				}
+			}
+			return bound
+		}),
+		mutating: sync.OnceValue(func() (bound []*mutatingPolicy) {
+			bindings := map[string][]binding[*admissionv1.MutatingAdmissionPolicyBinding]{}
+			for _, b := range List[*admissionv1.MutatingAdmissionPolicyBinding](cluster, "") {
+				bindings[b.Spec.PolicyName] = append(bindings[b.Spec.PolicyName], bind(b, b.Spec.MatchResources))
+			}
+			for _, policy := range List[*admissionv1.MutatingAdmissionPolicy](cluster, "") {
+				if len(bindings[policy.Name]) > 0 && policy.Spec.MatchConstraints != nil {
+					bound = append(bound, &mutatingPolicy{
+						policy, newCriteria(policy.Spec.MatchConstraints), bindings[policy.Name],
+						sync.OnceValue(func() mutating.PolicyEvaluator { return compiled.mutator(policy) }),
+					})
+				}
+			}
+			return bound
+		}),
+	}
+}
+
+func bind[B any](b B, match *admissionv1.MatchResources) binding[B] {
+	return binding[B]{b, newCriteria(cmp.Or(match, &admissionv1.MatchResources{}))}
+}
+
+// criteria parse their selectors once.
+type criteria struct {
+	resources           *admissionv1.MatchResources
+	namespaces, objects func() (labels.Selector, error)
+}
+
+func newCriteria(match *admissionv1.MatchResources) *criteria {
+	parse := func(selector *metav1.LabelSelector) func() (labels.Selector, error) {
+		return sync.OnceValues(func() (labels.Selector, error) {
+			return metav1.LabelSelectorAsSelector(cmp.Or(selector, &metav1.LabelSelector{}))
+		})
+	}
+	return &criteria{match, parse(match.NamespaceSelector), parse(match.ObjectSelector)}
+}
+
+func (c *criteria) GetParsedNamespaceSelector() (labels.Selector, error) { return c.namespaces() }
+func (c *criteria) GetParsedObjectSelector() (labels.Selector, error)    { return c.objects() }
+func (c *criteria) GetMatchResources() admissionv1.MatchResources        { return *c.resources }
+
+// exempt reports whether the request is for a policy or its binding, which no policy can hold up.
+func (p *passage) exempt() bool {
+	return p.Kind.Group == admissionv1.GroupName && strings.Contains(p.Kind.Kind, "AdmissionPolicy")
+}
+
+// matches takes a selector that does not parse for one that picks nothing: no API server would have stored it.
+func (p *passage) matches(attributes admission.Attributes, c *criteria) (bool, schema.GroupVersionResource, schema.GroupVersionKind) {
+	matches, resource, kind, _ := p.matcher.Matches(attributes, p.Kind.interfaces, c)
+	return matches, resource, kind
+}
+
+// params returns a binding's params, or none if they are not known or the binding is at fault.
+func (p *passage) params(policy string, onFailure *admissionv1.FailurePolicyType, of *admissionv1.ParamKind, ref *admissionv1.ParamRef) ([]runtime.Object, *paramSource) {
+	if of == nil || ref == nil {
+		return []runtime.Object{nil}, nil
+	}
+	kind, err := p.catalog.Kind(schema.FromAPIVersionAndKind(of.APIVersion, of.Kind))
+	var params []runtime.Object
+	source := &paramSource{state: p.State, kind: kind}
+	if err == nil {
+		lenient := *ref
+		lenient.ParameterNotFoundAction = nil
+		params, err = generic.CollectParams(of, source, kind.scope(), &lenient, p.requestNamespace(), nil, nil)
+	}
+	switch {
+	case len(params) > 0:
+	case err == nil:
+		p.findings.Addf(Unchecked, policy, "", "the policy's params are not known: %s %s", of.Kind, cmp.Or(ref.Name, "with "+metav1.FormatLabelSelector(ref.Selector)))
+	case errors.Is(err, ErrUnknownKind):
+		p.findings.Addf(Unchecked, policy, "", "the policy's params are of a kind whose CRD is not known: %s", of.Kind)
+	case ptr.Deref(onFailure, admissionv1.Fail) == admissionv1.Fail:
+		p.findings.Addf(Refusal, policy, "", "failed to configure binding: %v", err)
+	}
+	return params, source
+}
+
+func (p *passage) mutateByPolicies(ctx context.Context, attributes admission.Attributes) {
+	if p.exempt() {
+		return
+	}
+	var hooks []mutating.PolicyHook
+	var converters typeConverters
+	for _, policy := range p.policies.mutating() {
+		if matches, _, _ := p.matches(attributes, policy.match); !matches {
+			continue
+		}
+		hook := mutating.PolicyHook{Policy: policy.MutatingAdmissionPolicy}
+		for _, b := range policy.bindings {
+			if matches, _, _ := p.matches(attributes, b.match); !matches {
+				continue
+			}
+			if params, source := p.params(policy.Name, policy.Spec.FailurePolicy, policy.Spec.ParamKind, b.of.Spec.ParamRef); len(params) > 0 {
+				if hook.Bindings = append(hook.Bindings, b.of); source != nil {
+					hook.ParamInformer, hook.ParamScope = source, source.kind.scope()
+				}
+			}
+		}
+		if len(hook.Bindings) > 0 {
+			hook.Evaluator = policy.evaluator()
+			hooks = append(hooks, hook)
+			converters.typed = converters.typed || slices.ContainsFunc(policy.Spec.Mutations, func(m admissionv1.Mutation) bool { return m.ApplyConfiguration != nil })
+		}
+	}
+	if len(hooks) > 0 {
+		converters.typed = converters.typed && p.Kind.scheme == legacyscheme.Scheme
+		p.findings.Refuse(mutating.PluginName, mutating.NewDispatcher(p.Authorizer(p.State), p.matcher, converters).Dispatch(ctx, attributes, p.Kind.interfaces, hooks))
+	}
+}
+
+// typeConverters read the schemas of Kubernetes' kinds, which takes a while, only for a mutation that merges by them.
+type typeConverters struct{ typed bool }
+
+func (typeConverters) Run(context.Context) {}
+
+func (t typeConverters) GetTypeConverter(schema.GroupVersionKind) managedfields.TypeConverter {
+	if t.typed {
+		return applyconfigurations.NewTypeConverter(legacyscheme.Scheme)
+	}
+	return managedfields.NewDeducedTypeConverter()
+}
+
+var severities = map[admissionv1.ValidationAction]Severity{admissionv1.Deny: Refusal, admissionv1.Warn: Warning, admissionv1.Audit: Note}
+
+// validateByPolicies does the work of Kubernetes' dispatcher, which tells only of the first refusal.
+// A policy may count on an object being valid, so its failures on one that is not are no news.
+func (p *passage) validateByPolicies(ctx context.Context, attributes admission.Attributes, valid bool) {
+	if p.exempt() {
+		return
+	}
+	asker := admissionauthorizer.NewCachingAuthorizer(p.Authorizer(p.State))
+	versioned := map[schema.GroupVersionKind]*admission.VersionedAttributes{}
+	for _, policy := range p.policies.validating() {
+		matches, resource, kind := p.matches(attributes, policy.match)
+		if !matches || (p.Skip != nil && p.Skip(policy.Name)) {
+			continue
+		}
+		for _, b := range policy.bindings {
+			if matches, _, _ := p.matches(attributes, b.match); !matches {
+				continue
+			}
+			if versioned[kind] == nil {
+				converted, err := admission.NewVersionedAttributes(attributes, kind, p.Kind.interfaces)
+				if p.findings.Refuse(policy.Name, err); err != nil {
+					continue
+				}
+				versioned[kind] = converted
+			}
+			params, _ := p.params(policy.Name, policy.Spec.FailurePolicy, policy.Spec.ParamKind, b.of.Spec.ParamRef)
+			for _, param := range params {
+				run := func(validator validating.Validator) validating.ValidateResult {
+					return validator.Validate(ctx, resource, versioned[kind], param, p.namespace, celconfig.RuntimeCELCostBudget, asker)
+				}
+				result := run(policy.decide())
+				if slices.ContainsFunc(result.Decisions, func(d validating.PolicyDecision) bool { return d.Evaluation == validating.EvalDeny }) {
+					result = run(policy.explain())
+				}
+				p.record(policy, b.of.Spec.ValidationActions, result, valid)
+			}
+		}
+	}
+}
+
+func (p *passage) record(policy *validatingPolicy, actions []admissionv1.ValidationAction, result validating.ValidateResult, valid bool) {
+	for i, decision := range result.Decisions {
+		failed := decision.Evaluation == validating.EvalError
+		if (failed && !valid) || (!failed && decision.Action == validating.ActionAdmit) {
+			continue
+		}
+		finding := Finding{Rule: policy.Name, Message: decision.Message}
+		if len(result.Decisions) == len(policy.Spec.Validations) {
+			texts := []string{policy.Spec.Validations[i].Expression}
+			for _, variable := range readBy(texts[0], policy.Spec.Variables) {
+				texts = append(texts, variable.Expression)
+			}
+			finding.Expression = strings.Join(texts, "\n")
+		}
+		if decision.Action == validating.ActionAdmit {
+			finding.Severity, finding.Message = Warning, "the policy fails, and its failurePolicy lets the request by: "+decision.Message
+			p.findings.add(finding)
+			continue
+		}
+		for _, action := range actions {
+			if finding.Severity = severities[action]; action != admissionv1.Audit || len(actions) == 1 {
+				p.findings.add(finding)
+			}
+		}
+	}
+	for _, annotation := range result.AuditAnnotations {
+		if annotation.Action == validating.AuditAnnotationActionError && valid {
+			p.findings.Addf(Refusal, policy.Name, "", "%s", annotation.Error)
+		}
+	}
+}
