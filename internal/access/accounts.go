@@ -20,9 +20,10 @@ func usurped(t *tree.Tree, grant *v1alpha1.Grant, subject v1alpha1.Subject) bool
 	if holder == "" || slices.Contains(t.Lineage(holder), granter) || slices.Contains(t.Lineage(granter), holder) {
 		return false
 	}
-	// A Space outlives its namespace when a cluster is re-created.
+	// A Space outlives its namespace when a cluster is re-created, and the namespace its Space when the hub is.
 	since := namespace.Created
-	if space := tree.Get[*v1alpha1.Space](t, v1alpha1.HomeOf(holder), namespace.Name); space != nil && namespace.Annotations[v1alpha1.SpaceAnnotation] == holder {
+	if space := tree.Get[*v1alpha1.Space](t, v1alpha1.HomeOf(holder), namespace.Name); space != nil && namespace.Annotations[v1alpha1.SpaceAnnotation] == holder &&
+		space.CreationTimestamp.Time.Before(since) {
 		since = space.CreationTimestamp.Time
 	}
 	return since.After(grant.CreationTimestamp.Time)

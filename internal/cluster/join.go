@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"time"
 
+	authenticationv1 "k8s.io/api/authentication/v1"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/wait"
@@ -135,6 +136,20 @@ func tokenSecret() *corev1.Secret {
 	}
 }
 
+// discardDeadToken is for a cluster whose signing key has changed. Kubernetes leaves the old token in its Secret.
+func discardDeadToken(ctx context.Context, member client.Client) error {
+	secret := tokenSecret()
+	err := member.Get(ctx, client.ObjectKeyFromObject(secret), secret)
+	review := &authenticationv1.TokenReview{Spec: authenticationv1.TokenReviewSpec{Token: string(secret.Data[corev1.ServiceAccountTokenKey])}}
+	if err != nil || review.Spec.Token == "" {
+		return client.IgnoreNotFound(err)
+	}
+	if err := member.Create(ctx, review); err != nil || review.Status.Authenticated {
+		return err
+	}
+	return client.IgnoreNotFound(member.Delete(ctx, secret, client.Preconditions{UID: &secret.UID}))
+}
+
 // ManagerKubeconfig makes sure of the manager's identity in a cluster, and returns a kubeconfig that holds its token.
 func ManagerKubeconfig(ctx context.Context, admin *rest.Config, server string) ([]byte, error) {
 	admin = rest.CopyConfig(admin)
@@ -153,6 +168,9 @@ func ManagerKubeconfig(ctx context.Context, admin *rest.Config, server string) (
 		return nil, err
 	}
 	token := tokenSecret()
+	if err := discardDeadToken(ctx, member); err != nil {
+		return nil, fmt.Errorf("checking the manager's token: %w", err)
+	}
 	if err := member.Create(ctx, token); client.IgnoreAlreadyExists(err) != nil {
 		return nil, err
 	}
