@@ -20,6 +20,9 @@ import (
 // ConfigurationName names the ValidatingWebhookConfiguration on the hub.
 const ConfigurationName = "banyan-tenancy"
 
+// RestoredLabel is what Velero puts on each object that it restores.
+const RestoredLabel = "velero.io/restore-name"
+
 // Configuration registers the server for the kinds that have a validator. It fails closed.
 func (s *Server) Configuration() *admissionv1.ValidatingWebhookConfiguration {
 	var rules []admissionv1.RuleWithOperations
@@ -63,6 +66,8 @@ func (s *Server) FromHub(name string) admissionv1.WebhookClientConfig {
 // exemptions are what goes through with the manager down.
 func exemptions() []admissionv1.MatchCondition {
 	forced := fmt.Sprintf(`(request.operation == "DELETE" ? oldObject : object).metadata.?annotations[?%q].orValue("") == "true"`, v1alpha1.ForceAnnotation)
+	// What was valid when it was stored may not be as a new object, such as a child whose parent has narrowed since.
+	restored := fmt.Sprintf(`request.operation == "CREATE" && object.metadata.?labels[?%q].hasValue()`, RestoredLabel)
 	// The namespace controller deletes what is in a home. The garbage collector also removes its finalizers and references.
 	const cleansUp = `(request.operation == "DELETE" ? has(request.namespace) && request.namespace != ""
 : request.operation == "UPDATE" && object.metadata.generation == oldObject.metadata.generation
@@ -70,7 +75,7 @@ func exemptions() []admissionv1.MatchCondition {
 	const emptiesNamespaces = `authorizer.group("").resource("namespaces").subresource("finalize").check("update").allowed()`
 	return []admissionv1.MatchCondition{
 		{Name: "not-the-manager", Expression: "!(" + policy.IsManager + ")"},
-		{Name: "not-forced-by-an-admin", Expression: "!(" + forced + " && " + policy.IsAdmin + ")"},
+		{Name: "not-forced-by-an-admin", Expression: "!((" + forced + " || " + restored + ") && " + policy.IsAdmin + ")"},
 		{Name: "not-a-clean-up", Expression: "!(" + cleansUp + " && " + emptiesNamespaces + ")"},
 	}
 }
