@@ -21,6 +21,7 @@ import (
 	"banyan.dev/banyan/api/v1alpha1"
 	"banyan.dev/banyan/internal/fleet"
 	"banyan.dev/banyan/internal/hub"
+	"banyan.dev/banyan/internal/restore"
 	"banyan.dev/banyan/internal/tree"
 	"banyan.dev/banyan/internal/webhook"
 )
@@ -31,8 +32,9 @@ const (
 )
 
 // Setup plugs the concern into the manager.
-func Setup(h *hub.Hub) {
-	k := newKeeper(h)
+func Setup(h *hub.Hub, roster *restore.Roster) {
+	k := newKeeper(h, roster)
+	roster.OnChange(k.askAll)
 	h.Go(k.run)
 	h.AddLimiter(k.limit)
 	h.IdleUnless(k.busy)

@@ -9,6 +9,7 @@ import (
 
 	"banyan.dev/banyan/api/v1alpha1"
 	"banyan.dev/banyan/internal/hub"
+	"banyan.dev/banyan/internal/restore"
 	"banyan.dev/banyan/internal/tree"
 )
 
@@ -22,7 +23,8 @@ const (
 // The keeper moves room. It decides in one goroutine and under one lock, from memory alone, and writes in the
 // background. The tree's lock is always taken before this one.
 type keeper struct {
-	hub *hub.Hub
+	hub    *hub.Hub
+	roster *restore.Roster
 
 	mu     sync.Mutex
 	sites  map[string]*site
@@ -42,6 +44,8 @@ type keeper struct {
 	moves   map[string]move
 	reports map[string]report
 	pools   map[string]poolState
+	// strays has the ancestors that a detached tenant's namespaces are labelled for.
+	strays map[string][]string
 }
 
 // poolState is the little that one pass over a pool leaves for the next.
@@ -51,11 +55,11 @@ type poolState struct {
 	drained uint64
 }
 
-func newKeeper(h *hub.Hub) *keeper {
+func newKeeper(h *hub.Hub, roster *restore.Roster) *keeper {
 	k := &keeper{
-		hub: h, sites: map[string]*site{}, epoch: 1,
+		hub: h, roster: roster, sites: map[string]*site{}, epoch: 1,
 		due: map[string]time.Time{}, wake: make(chan struct{}, 1), passed: make(chan struct{}),
-		moves: map[string]move{}, reports: map[string]report{}, pools: map[string]poolState{},
+		moves: map[string]move{}, reports: map[string]report{}, pools: map[string]poolState{}, strays: map[string][]string{},
 	}
 	k.ledger = newLedger(k)
 	return k
@@ -107,6 +111,10 @@ func (k *keeper) run(ctx context.Context) error {
 	if err := k.ledger.escrows.Start(ctx, k.hub.Client); err != nil {
 		return err
 	}
+	select {
+	case <-k.roster.Loaded():
+	case <-ctx.Done():
+	}
 	for ctx.Err() == nil {
 		began := time.Now()
 		next := hub.Read(k.hub, func(t *tree.Tree) time.Duration { return k.passOverDue(ctx, t) })
@@ -125,6 +133,11 @@ func (k *keeper) run(ctx context.Context) error {
 func (k *keeper) passOverDue(ctx context.Context, t *tree.Tree) time.Duration {
 	k.mu.Lock()
 	defer k.mu.Unlock()
+	for tenant, due := range maps.Clone(k.due) {
+		if time.Until(due) <= 0 {
+			k.noteStrays(t, tenant)
+		}
+	}
 	now := time.Now()
 	for _, tenant := range slices.Collect(maps.Keys(k.due)) {
 		if due, ok := k.due[tenant]; !ok || due.After(now) {

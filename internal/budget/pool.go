@@ -43,7 +43,7 @@ type node struct {
 // A stake is what a tenant holds in one cluster through one namespace, or by the hub's record alone.
 type stake struct {
 	node *node
-	// cluster is nil for a subtree that is about to arrive.
+	// cluster is nil for a subtree that is about to arrive, and for a stray.
 	cluster *v1alpha1.Cluster
 	// recorded is set for a stake that has no namespace.
 	recorded amounts
@@ -73,6 +73,9 @@ func (k *keeper) gather(t *tree.Tree, top *v1alpha1.Tenant, now time.Time) *pool
 			p.unverified = p.unverified || health.Reason == v1alpha1.ReasonPaused
 		}
 	}
+	for _, name := range k.roster.Unconfirmed(t) {
+		p.unverified = p.unverified || t.Cluster(name) == nil || t.Reaches(top.Name, t.Cluster(name))
+	}
 
 	byName := map[string]*node{}
 	for _, name := range t.Subtree(top.Name) {
@@ -89,6 +92,7 @@ func (k *keeper) gather(t *tree.Tree, top *v1alpha1.Tenant, now time.Time) *pool
 		p.stakes = append(p.stakes, n.stakes...)
 	}
 	p.addMoves(t, byName)
+	p.addStrays(t, byName)
 	// The oldest namespace is the first to be served.
 	slices.SortStableFunc(p.stakes, func(a, b *stake) int {
 		if a.namespace == nil || b.namespace == nil {

@@ -76,6 +76,7 @@ func (s *site) load() {
 		Object: &corev1.ResourceQuota{}, Fields: "metadata.name=" + QuotaName, Trim: quotaOf, Changed: s.quotaChanged,
 	}
 	if s.start(quotas.Start) && s.start(s.refusals.Start) {
+		s.dismissWitnesses()
 		s.keeper.mu.Lock()
 		defer s.keeper.mu.Unlock()
 		s.loadedAt = time.Now()
@@ -157,6 +158,8 @@ func (s *site) write(namespace string, a *account, how change, hard amounts) {
 		s.slots <- struct{}{}
 		result, err := s.change(namespace, from, how, hard, justCharged)
 		<-s.slots
+		// A hub that is restored to before this would have the wrong record.
+		s.member.Wrote(fleet.Task{Kind: fleet.NamespaceTask, Name: namespace})
 
 		s.keeper.mu.Lock()
 		defer s.keeper.mu.Unlock()

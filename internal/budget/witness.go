@@ -44,7 +44,7 @@ func (s *site) witness(namespace string, q *quota) error {
 
 	ctx, cancel := context.WithTimeout(s.ctx, writeTimeout)
 	defer cancel()
-	// This also removes one that a manager left when it died.
+	// This also removes one that an earlier try has left.
 	defer func() { _ = s.member.Client.Delete(ctx, witness) }()
 	if s.member.Client.Create(ctx, witness) != nil {
 		return errLagging
@@ -57,4 +57,14 @@ func (s *site) witness(namespace string, q *quota) error {
 		return errLagging
 	}
 	return nil
+}
+
+// dismissWitnesses deletes those that a manager left when it died. One that stays limits nothing.
+func (s *site) dismissWitnesses() {
+	var left corev1.ResourceQuotaList
+	if s.member.Client.List(s.ctx, &left, client.MatchingFields{"metadata.name": witnessName}, client.HasLabels{v1alpha1.GeneratedLabel}) == nil {
+		for i := range left.Items {
+			_ = s.member.Client.Delete(s.ctx, &left.Items[i])
+		}
+	}
 }

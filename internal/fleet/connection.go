@@ -9,6 +9,7 @@ import (
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/version"
 	"k8s.io/apimachinery/pkg/util/wait"
@@ -82,6 +83,9 @@ func (f *Fleet) maintain(ctx context.Context, cluster string, l *link) {
 		if ctx.Err() != nil {
 			return
 		}
+		if apierrors.IsUnauthorized(err) && cluster != v1alpha1.HubCluster {
+			err = fmt.Errorf("it refuses the manager's credential, which has expired or been revoked; run `banyan join %s` again, or renew its kubeconfig Secret", cluster)
+		}
 		f.setHealth(cluster, l, Health{Reason: reason, Message: steadyMessage(err)})
 		if reason == v1alpha1.ReasonApplyFailed {
 			select {
@@ -106,9 +110,15 @@ func (f *Fleet) session(ctx context.Context, cluster string, l *link) (reason st
 
 	ctx, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
+	f.mu.Lock()
+	l.interrupt = cancel
+	f.mu.Unlock()
 	config := rest.CopyConfig(l.target.Config)
 	// The count of workers bounds the load, and API Priority and Fairness does the rest.
 	config.QPS = -1
+	// A compressed watch costs both ends a compressor, and each event a flush.
+	config.DisableCompression = true
+	config.Wrap(f.wrap)
 	direct, err := client.NewWithWatch(config, client.Options{Scheme: scheme.Scheme})
 	if err != nil {
 		return v1alpha1.ReasonClusterUnreachable, err

@@ -14,12 +14,13 @@ import (
 
 	"github.com/prometheus/client_golang/prometheus"
 	"k8s.io/client-go/rest"
+	"k8s.io/client-go/transport"
 
 	"banyan.dev/banyan/api/v1alpha1"
 	"banyan.dev/banyan/internal/tree"
 )
 
-// Observer hears what happens in the fleet. No lock of this package is held during its calls.
+// Observer hears what happens in the fleet. No lock of this package is held during its calls, but for Owners.
 type Observer interface {
 	// Connected comes when a member's caches are full, before it runs any task.
 	Connected(ctx context.Context, member *Member)
@@ -29,6 +30,8 @@ type Observer interface {
 	NamespaceChanged(member *Member, before, after *tree.Namespace)
 	// OutcomeChanged comes when a task begins to fail, fails in another way, or recovers.
 	OutcomeChanged(member *Member, task Task)
+	// Owners returns the tenants whose turn a task takes in its queue, the highest first.
+	Owners(member *Member, task Task) []string
 }
 
 // Health is the state of the connection to a cluster.
@@ -56,6 +59,7 @@ type Fleet struct {
 	lag      *prometheus.HistogramVec
 	gate     func(context.Context, *Member) (pause string, err error)
 	onWrite  func(*Member, Set)
+	wrap     transport.WrapperFunc
 
 	mu    sync.RWMutex
 	links map[string]*link
@@ -66,6 +70,8 @@ type link struct {
 	target Target
 	cancel context.CancelFunc
 	health Health
+	// interrupt ends the present try or connection. It is nil before the first.
+	interrupt context.CancelCauseFunc
 	// member is the last connection whose caches were full. It may be dead.
 	member *Member
 }
@@ -103,6 +109,9 @@ func (f *Fleet) Gate(gate func(context.Context, *Member) (pause string, err erro
 // OnWrite sets a call for each Sync that has had something to write.
 func (f *Fleet) OnWrite(call func(*Member, Set)) { f.onWrite = call }
 
+// Wrap puts a transport in front of every connection.
+func (f *Fleet) Wrap(wrap transport.WrapperFunc) { f.wrap = wrap }
+
 // Connect keeps a connection to the cluster until ctx ends, replacing one to another revision of the target.
 func (f *Fleet) Connect(ctx context.Context, cluster string, target Target) {
 	f.mu.Lock()
@@ -118,6 +127,15 @@ func (f *Fleet) Connect(ctx context.Context, cluster string, target Target) {
 	ctx, next.cancel = context.WithCancel(ctx)
 	f.links[cluster] = next
 	go f.maintain(ctx, cluster, next)
+}
+
+// Interrupt ends a cluster's connection, so that nothing more is written to it until a new one has passed the gate.
+func (f *Fleet) Interrupt(cluster string, cause error) {
+	f.mu.RLock()
+	defer f.mu.RUnlock()
+	if link := f.links[cluster]; link != nil && link.interrupt != nil {
+		link.interrupt(cause)
+	}
 }
 
 // Disconnect forgets a cluster and changes nothing in it.

@@ -50,8 +50,9 @@ const (
 func newMember(ctx context.Context, f *Fleet, name string, identity Identity, config *rest.Config, direct client.WithWatch) *Member {
 	m := &Member{
 		Name: name, Identity: identity, Config: config, Client: direct,
-		ctx: ctx, fleet: f, generated: map[reflect.Type]*inventory{}, queue: newQueue(ctx, &f.clock, f.lag.WithLabelValues(name).Observe),
+		ctx: ctx, fleet: f, generated: map[reflect.Type]*inventory{},
 	}
+	m.queue = newQueue(ctx, &f.clock, f.lag.WithLabelValues(name).Observe, func(task Task) []string { return f.observer.Owners(m, task) })
 	m.Namespaces = &Mirror[*tree.Namespace, string]{
 		Object: &corev1.Namespace{},
 		Trim:   func(object client.Object) *tree.Namespace { return tree.NamespaceOf(object) },
@@ -87,6 +88,9 @@ func priorityOf[T any](event Event[T]) int {
 
 // IsHub reports whether this is the cluster that stores the tree.
 func (m *Member) IsHub() bool { return m.Name == v1alpha1.HubCluster }
+
+// Wrote tells the fleet of a write for a task that did not go through Sync.
+func (m *Member) Wrote(task Task) { m.fleet.onWrite(m, Set{Task: task}) }
 
 func (m *Member) fillCaches(ctx context.Context) error {
 	var group errgroup.Group

@@ -7,13 +7,13 @@ import (
 	"sync/atomic"
 	"time"
 
-	"k8s.io/client-go/util/workqueue"
-	"sigs.k8s.io/controller-runtime/pkg/controller/priorityqueue"
+	"banyan.dev/banyan/internal/fair"
 )
 
 const (
 	bulkPriority   = 0
 	promptPriority = 1
+	firstRetry     = 5 * time.Millisecond
 	// briefDelay tells a delay that gathers changes from one that is a timer.
 	briefDelay = 3 * time.Second
 )
@@ -72,7 +72,7 @@ func (m *Member) Idle() bool {
 
 // queue is a work queue that also knows how far each task has come.
 type queue struct {
-	order priorityqueue.PriorityQueue[Task]
+	order *fair.Queue[Task]
 	clock *atomic.Uint64
 	// lagged is told how many seconds each request took to be answered.
 	lagged func(float64)
@@ -100,11 +100,8 @@ func (s *taskState) oldest() Tick {
 	return s.queued
 }
 
-func newQueue(ctx context.Context, clock *atomic.Uint64, lagged func(float64)) *queue {
-	q := &queue{clock: clock, lagged: lagged, states: map[Task]*taskState{}}
-	q.order = priorityqueue.New("", func(options *priorityqueue.Opts[Task]) {
-		options.RateLimiter = workqueue.NewTypedItemExponentialFailureRateLimiter[Task](5*time.Millisecond, 30*time.Second)
-	})
+func newQueue(ctx context.Context, clock *atomic.Uint64, lagged func(float64), owners func(Task) []string) *queue {
+	q := &queue{order: fair.New(firstRetry, owners), clock: clock, lagged: lagged, states: map[Task]*taskState{}}
 	context.AfterFunc(ctx, q.order.ShutDown)
 	return q
 }
@@ -142,7 +139,13 @@ func (q *queue) add(priority int, tasks ...Task) {
 		}
 	}
 	q.mu.Unlock()
-	q.order.AddWithOpts(priorityqueue.AddOpts{Priority: &priority}, tasks...)
+	for _, task := range tasks {
+		if priority == promptPriority {
+			q.order.AddPrompt(task)
+		} else {
+			q.order.Add(task)
+		}
+	}
 }
 
 func (q *queue) addAfter(delay time.Duration, task Task) {
@@ -159,7 +162,7 @@ func (q *queue) addAfter(delay time.Duration, task Task) {
 
 func (q *queue) next() (Task, bool) {
 	task, shutDown := q.order.Get()
-	if shutDown {
+	if shutDown || q.order.ShuttingDown() {
 		return task, false
 	}
 	q.mu.Lock()

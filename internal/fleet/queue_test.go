@@ -6,9 +6,11 @@ import (
 	"testing"
 )
 
+func nobodys(Task) []string { return nil }
+
 func TestProgressWaitsOnlyForWhatWasAskedBefore(t *testing.T) {
 	var clock atomic.Uint64
-	q, task, woken := newQueue(t.Context(), &clock, func(float64) {}), Task{Kind: "test"}, 0
+	q, task, woken := newQueue(t.Context(), &clock, func(float64) {}, nobodys), Task{Kind: "test"}, 0
 	expect := func(step string, since Tick, pending bool, failure error) {
 		t.Helper()
 		got := q.progress([]Task{task}, since, Waiter{Key: since, Wake: func() { woken++ }})
@@ -49,7 +51,7 @@ func TestProgressWaitsOnlyForWhatWasAskedBefore(t *testing.T) {
 }
 
 func TestPromptTaskOvertakesBulkWork(t *testing.T) {
-	q := newQueue(t.Context(), &atomic.Uint64{}, func(float64) {})
+	q := newQueue(t.Context(), &atomic.Uint64{}, func(float64) {}, nobodys)
 	q.add(bulkPriority, Task{Name: "bulk-1"}, Task{Name: "bulk-2"})
 	q.add(promptPriority, Task{Name: "prompt"})
 	if q.order.Len() != 3 {

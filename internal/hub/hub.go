@@ -28,17 +28,20 @@ type Hub struct {
 	Fleet   *fleet.Fleet
 	Webhook *webhook.Server
 
-	kinds       map[reflect.Type]*kind
-	perCluster  []fleet.TaskKind
-	perTenant   []fleet.TaskKind
-	onConnect   []func(context.Context, *Change, *fleet.Member)
-	onHealth    []func(cluster string)
-	onNamespace []func(member *fleet.Member, before, after *tree.Namespace)
-	onOutcome   []func(*fleet.Member, fleet.Task)
-	limiters    []Limiter
-	busy        []func() bool
-	workers     []func(context.Context) error
-	withheld    []string
+	kinds          map[reflect.Type]*kind
+	perCluster     []fleet.TaskKind
+	perTenant      []fleet.TaskKind
+	onConnect      []func(context.Context, *Change, *fleet.Member)
+	onHealth       []func(cluster string)
+	onNamespace    []func(member *fleet.Member, before, after *tree.Namespace)
+	onOutcome      []func(*fleet.Member, fleet.Task)
+	beforeDeletion []func(ctx context.Context, crd string)
+	limiters       []Limiter
+	busy           []func() bool
+	workers        []func(context.Context) error
+	withheld       []string
+
+	owners owners
 
 	mu   sync.RWMutex
 	tree *tree.Tree

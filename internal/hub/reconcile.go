@@ -12,26 +12,25 @@ import (
 
 	apiequality "k8s.io/apimachinery/pkg/api/equality"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	"k8s.io/client-go/util/workqueue"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/log"
 
+	"banyan.dev/banyan/internal/fair"
 	"banyan.dev/banyan/internal/fleet"
 	"banyan.dev/banyan/internal/tree"
 )
 
-const statusWorkers = 3
+const (
+	statusWorkers = 3
+	firstRetry    = 10 * time.Millisecond
+)
 
 // Reconcile keeps a kind in the tree, and adds a step that runs for each object that was changed or touched.
 // The step gets a copy, and no lock is held. What the steps change of its status, labels and finalizers is then written.
 func Reconcile[T client.Object](h *Hub, step func(ctx context.Context, pass *Pass, object T) error) {
 	k := kindOf[T](h)
 	if k.status == nil {
-		k.status = &reconciler{
-			hub: h, kind: k, touches: map[client.ObjectKey]touch{},
-			queue: workqueue.NewTypedRateLimitingQueue(
-				workqueue.NewTypedItemExponentialFailureRateLimiter[client.ObjectKey](10*time.Millisecond, 30*time.Second)),
-		}
+		k.status = &reconciler{hub: h, kind: k, touches: map[client.ObjectKey]touch{}, queue: fair.New(firstRetry, h.owners.ofObject)}
 		h.Go(k.status.run)
 	}
 	k.status.steps = append(k.status.steps, func(ctx context.Context, pass *Pass, object client.Object) error {
@@ -44,7 +43,7 @@ type reconciler struct {
 	hub   *Hub
 	kind  *kind
 	steps []func(context.Context, *Pass, client.Object) error
-	queue workqueue.TypedRateLimitingInterface[client.ObjectKey]
+	queue *fair.Queue[client.ObjectKey]
 	busy  atomic.Int32
 
 	mu      sync.Mutex

@@ -16,7 +16,9 @@ import (
 
 // A kind is one kind of object that is kept in the tree, and all that hangs on it.
 type kind struct {
-	object   client.Object
+	object client.Object
+	// crd names the kind's CRD, and is empty for one of Kubernetes' own.
+	crd      string
 	get      func(*tree.Tree, client.ObjectKey) client.Object
 	onChange []func(change *Change, before, after client.Object)
 	onUpdate []func(change *Change, before, after client.Object)
@@ -73,14 +75,23 @@ func Expires[T client.Object](h *Hub, expiry func(T) (time.Time, bool)) {
 func (h *Hub) run(ctx context.Context) error {
 	var synced []toolscache.InformerSynced
 	for _, k := range h.kinds {
+		if err := k.findCRD(h.Client); err != nil {
+			return err
+		}
 		informer, err := h.Manager.GetCache().GetInformer(ctx, k.object, cache.BlockUntilSynced(false))
 		if err != nil {
 			return err
 		}
 		registration, err := informer.AddEventHandler(toolscache.ResourceEventHandlerFuncs{
-			AddFunc:    func(object any) { h.put(k, object.(client.Object)) },
-			UpdateFunc: func(_, object any) { h.put(k, object.(client.Object)) },
+			AddFunc: func(object any) { h.put(k, object.(client.Object)) },
+			UpdateFunc: func(before, after any) {
+				if before.(client.Object).GetDeletionTimestamp() == nil && after.(client.Object).GetDeletionTimestamp() != nil {
+					h.announceDeletion(ctx, k)
+				}
+				h.put(k, after.(client.Object))
+			},
 			DeleteFunc: func(object any) {
+				h.announceDeletion(ctx, k)
 				if name, err := toolscache.DeletionHandlingObjectToName(object); err == nil {
 					h.remove(k, name.AsNamespacedName())
 				}
@@ -111,6 +122,7 @@ func (h *Hub) put(k *kind, after client.Object) {
 		key := client.ObjectKeyFromObject(after)
 		before := k.get(h.tree, key)
 		h.tree.Put(after)
+		h.owners.put(after)
 		if h.loaded {
 			notify(k.onUpdate, change, before, after)
 		}
@@ -126,6 +138,7 @@ func (h *Hub) remove(k *kind, key client.ObjectKey) {
 	h.Change(func(change *Change) {
 		if before := k.get(h.tree, key); before != nil {
 			h.tree.Remove(before)
+			h.owners.remove(before)
 			if h.loaded {
 				notify(k.onUpdate, change, before, nil)
 			}

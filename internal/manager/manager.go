@@ -63,11 +63,18 @@ func Run(ctx context.Context, config *rest.Config, options Options) error {
 	}
 	config = rest.CopyConfig(config)
 	config.UserAgent, config.QPS = UserAgent, -1
+	// A compressed watch costs both ends a compressor, and each event a flush.
+	config.DisableCompression = true
 	identity, err := fleet.Identify(ctx, config)
 	if err != nil {
 		return fmt.Errorf("the hub: %w", err)
 	}
-	direct, err := client.NewWithWatch(config, client.Options{Scheme: scheme.Scheme})
+	ctx, stop := context.WithCancelCause(ctx)
+	defer stop(nil)
+	term := &term{lasts: options.LeaseDuration * 5 / 6, stop: stop, now: time.Now}
+	fenced := rest.CopyConfig(config)
+	fenced.Wrap(term.fence)
+	direct, err := client.NewWithWatch(fenced, client.Options{Scheme: scheme.Scheme})
 	if err != nil {
 		return err
 	}
@@ -86,7 +93,7 @@ func Run(ctx context.Context, config *rest.Config, options Options) error {
 	if err != nil {
 		return err
 	}
-	mgr, err := newManager(config, door.Address(), options)
+	mgr, err := newManager(config, term, door.Address(), options)
 	if err != nil {
 		return err
 	}
@@ -94,6 +101,7 @@ func Run(ctx context.Context, config *rest.Config, options Options) error {
 	if err != nil {
 		return err
 	}
+	h.Fleet.Wrap(term.fence)
 
 	// Indexes hand the hub's authority on to users, so it must not be a file's name.
 	hubConfig := rest.CopyConfig(config)
@@ -101,12 +109,12 @@ func Run(ctx context.Context, config *rest.Config, options Options) error {
 		return err
 	}
 	cluster.Setup(h, hubConfig, identity.ID)
-	restore.Setup(h)
+	roster := restore.Setup(h)
 	tenant.Setup(h)
 	access.Setup(h)
 	space.Setup(h)
 	namespace.Setup(h)
-	budget.Setup(h)
+	budget.Setup(h, roster)
 	podsecurity.Setup(h)
 	if hasSCCs {
 		podsecurity.SetupAPI(h)
@@ -135,7 +143,11 @@ func Run(ctx context.Context, config *rest.Config, options Options) error {
 	if err != nil {
 		return err
 	}
-	return mgr.Start(ctx)
+	err = mgr.Start(ctx)
+	if over := context.Cause(ctx); errors.Is(over, errTermOver) {
+		return over
+	}
+	return err
 }
 
 // servesSCCs takes their absence for a fault unless it is meant, since the built-in ones may allow more than the hub's did.
@@ -151,7 +163,7 @@ func servesSCCs(ctx context.Context, c client.Client, optional bool) (bool, erro
 	}
 }
 
-func newManager(config *rest.Config, address string, options Options) (ctrlmanager.Manager, error) {
+func newManager(config *rest.Config, term *term, address string, options Options) (ctrlmanager.Manager, error) {
 	host, err := os.Hostname()
 	if err != nil {
 		return nil, err
@@ -159,7 +171,7 @@ func newManager(config *rest.Config, address string, options Options) (ctrlmanag
 	renewDeadline := options.LeaseDuration * 2 / 3
 	// Only one process on a host can hold the address. So whoever finds this identity in the lease knows that
 	// its holder is dead, and takes over at once.
-	lock, err := resourcelock.NewFromKubeconfig(resourcelock.LeasesResourceLock, v1alpha1.SystemNamespace, v1alpha1.ManagerServiceAccount,
+	term.Interface, err = resourcelock.NewFromKubeconfig(resourcelock.LeasesResourceLock, v1alpha1.SystemNamespace, v1alpha1.ManagerServiceAccount,
 		resourcelock.ResourceLockConfig{Identity: host + "_" + address}, config, renewDeadline)
 	if err != nil {
 		return nil, err
@@ -179,7 +191,7 @@ func newManager(config *rest.Config, address string, options Options) (ctrlmanag
 		HealthProbeBindAddress:              options.HealthAddress,
 		LeaderElection:                      true,
 		LeaderElectionID:                    v1alpha1.ManagerServiceAccount,
-		LeaderElectionResourceLockInterface: lock,
+		LeaderElectionResourceLockInterface: term,
 		LeaderElectionReleaseOnCancel:       true,
 		LeaseDuration:                       new(options.LeaseDuration),
 		RenewDeadline:                       new(renewDeadline),

@@ -110,7 +110,7 @@ func (s *Sandbox) start(ctx context.Context) (err error) {
 	}
 
 	s.options.Progress("installing Banyan on the hub")
-	if err := s.install(ctx); err != nil {
+	if err := s.Install(ctx); err != nil {
 		return err
 	}
 	if s.options.Manager {
@@ -161,7 +161,8 @@ func (s *Sandbox) populate(ctx context.Context, demo bool) error {
 	return s.folder.save()
 }
 
-func (s *Sandbox) install(ctx context.Context) error {
+// Install applies the manifests to the hub, and writes the manager's kubeconfig.
+func (s *Sandbox) Install(ctx context.Context) error {
 	objects, err := manifests.Hub()
 	if err != nil {
 		return err
