@@ -61,20 +61,29 @@ func (d Document) Locate(path string) Position {
 // Decode fills a Go type. It refuses a field that the type lacks, as kubectl does by default:
 // a misspelt field would otherwise change the meaning in silence.
 func (d Document) Decode(into any) error {
+	unknown, err := d.DecodeKnown(into)
+	if len(unknown) > 0 {
+		return d.Errorf(unknown[0], "unknown field %q", unknown[0])
+	}
+	return err
+}
+
+// DecodeKnown fills a Go type, and returns the paths of the first 100 fields that the type lacks.
+func (d Document) DecodeKnown(into any) (unknown []string, _ error) {
 	data, err := json.Marshal(d.Object.Object)
 	if err != nil {
-		return d.Errorf("", "%w", err)
+		return nil, d.Errorf("", "%w", err)
 	}
-	unknown, err := kjson.UnmarshalStrict(data, into, kjson.DisallowUnknownFields)
+	problems, err := kjson.UnmarshalStrict(data, into, kjson.DisallowUnknownFields)
 	if err != nil {
-		return d.Errorf("", "%w", err)
+		return nil, d.Errorf("", "%w", err)
 	}
-	for _, err := range unknown {
+	for _, err := range problems {
 		if field, ok := errors.AsType[kjson.FieldError](err); ok {
-			return d.Errorf(field.FieldPath(), "%w", err)
+			unknown = append(unknown, field.FieldPath())
 		}
 	}
-	return nil
+	return unknown, nil
 }
 
 // Errorf returns an *Error about the field at a path, or about the document if the path is empty.
