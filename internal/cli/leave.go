@@ -95,15 +95,19 @@ func isOutOfReach(cluster *v1alpha1.Cluster) bool {
 	return ready != nil && !slices.Contains([]string{v1alpha1.ReasonInForce, v1alpha1.ReasonProgressing, v1alpha1.ReasonApplyFailed}, ready.Reason)
 }
 
-// abandon lets a deleted Cluster go, whatever the manager has yet to do in it.
-func abandon(ctx context.Context, hub client.Client, cluster *v1alpha1.Cluster) error {
+// abandon takes Banyan's finalizer off an object, whatever the manager has yet to do for it.
+func abandon(ctx context.Context, hub client.Client, object client.Object) error {
 	return client.IgnoreNotFound(retry.RetryOnConflict(retry.DefaultBackoff, func() error {
-		var stored v1alpha1.Cluster
-		if err := hub.Get(ctx, client.ObjectKeyFromObject(cluster), &stored); err != nil || stored.UID != cluster.UID {
+		stored := object.DeepCopyObject().(client.Object)
+		stored.SetFinalizers(nil)
+		if err := hub.Get(ctx, client.ObjectKeyFromObject(object), stored); err != nil || stored.GetUID() != object.GetUID() {
 			return err
 		}
-		controllerutil.RemoveFinalizer(&stored, v1alpha1.Finalizer)
-		return hub.Update(ctx, &stored)
+		patch := client.MergeFromWithOptions(stored.DeepCopyObject().(client.Object), client.MergeFromWithOptimisticLock{})
+		if !controllerutil.RemoveFinalizer(stored, v1alpha1.Finalizer) {
+			return nil
+		}
+		return hub.Patch(ctx, stored, patch)
 	}))
 }
 

@@ -187,10 +187,8 @@ func (c *controller) leave(ctx context.Context, pass *hub.Pass, cluster *v1alpha
 	if err := member.Retire(ctx); err != nil {
 		return err
 	}
-	if secret != nil && secret.Labels[v1alpha1.JoinedLabel] != "" {
-		if err := member.Client.Delete(ctx, tokenSecret()); client.IgnoreNotFound(err) != nil {
-			return err
-		}
+	if err := Revoke(ctx, member.Client, secret); err != nil {
+		return err
 	}
 	controllerutil.RemoveFinalizer(cluster, v1alpha1.Finalizer)
 	return nil
