@@ -105,6 +105,12 @@ func TestQuickstart(t *testing.T) {
 	term.run(0, "kubectl get clusters,tenants", "east", "west", "PARENT", "payments")
 	term.run(0, "kubectl explain grant.spec.role", "An owner is admin")
 	term.run(2, "banyan-sandbox", "another sandbox is running")
+	for namespace, claim := range map[string]string{"checkout": "api", "shop": "web"} {
+		inEast := "kubectl --context retail-lead@east -n " + namespace
+		term.run(0, inEast+" wait appclaim/"+claim+" --for=condition=Ready --timeout=90s")
+		term.run(0, inEast+" get appclaim/"+claim+" -o jsonpath={.status.url}", "https://"+claim+"-"+namespace+".")
+		term.run(0, inEast+" get pods", claim+"-", "Running")
+	}
 
 	term.run(0, "kubectl --context payments-lead@east create namespace refunds")
 	h.Eventually(t, func() error {
