@@ -1,6 +1,7 @@
 package bench
 
 import (
+	"errors"
 	"testing"
 	"time"
 
@@ -39,22 +40,34 @@ func routeAdmitter(b *testing.B, f *h.Fleet, cluster *sandbox.Cluster, namespace
 	}
 	h.Must(b, group.Wait())
 
+	// A new host waits for the API server to load its policies, which it does once a second. So an untimed Route finds
+	// that moment, and the timed ones begin at moments that are spread evenly over the second after it.
+	var offset time.Duration
 	return func() time.Duration {
-		route := h.Route(namespace, "", "", "web")
-		changes, err := cluster.Client.Watch(b.Context(), &routev1.RouteList{}, client.InNamespace(namespace),
-			client.MatchingFields{"metadata.name": route.Name}, &client.ListOptions{Raw: &metav1.ListOptions{ResourceVersion: "0"}})
-		h.Must(b, err)
-		defer changes.Stop()
-		took := h.Timed(func() {
-			h.Create(b, cluster.Client, route)
-			for change := range changes.ResultChan() {
-				if seen, ok := change.Object.(*routev1.Route); ok && routing.Condition(seen, routev1.RouteAdmitted).Status == corev1.ConditionTrue {
-					return
-				}
-			}
-			b.Fatalf("the watch ended before Route %s was admitted", route.Name)
-		})
-		h.Must(b, cluster.Client.Delete(b.Context(), route))
+		first, second := h.Route(namespace, "", "", "web"), h.Route(namespace, "", "", "web")
+		admit(b, cluster, first)
+		offset = (offset + 618*time.Millisecond) % time.Second
+		time.Sleep(offset)
+		took := admit(b, cluster, second)
+		h.Must(b, errors.Join(cluster.Client.Delete(b.Context(), first), cluster.Client.Delete(b.Context(), second)))
 		return took
 	}
+}
+
+// admit creates a Route, and returns how long it took to be admitted.
+func admit(b *testing.B, cluster *sandbox.Cluster, route *routev1.Route) time.Duration {
+	b.Helper()
+	changes, err := cluster.Client.Watch(b.Context(), &routev1.RouteList{}, client.InNamespace(route.Namespace),
+		client.MatchingFields{"metadata.name": route.Name}, &client.ListOptions{Raw: &metav1.ListOptions{ResourceVersion: "0"}})
+	h.Must(b, err)
+	defer changes.Stop()
+	return h.Timed(func() {
+		h.Create(b, cluster.Client, route)
+		for change := range changes.ResultChan() {
+			if seen, ok := change.Object.(*routev1.Route); ok && routing.Condition(seen, routev1.RouteAdmitted).Status == corev1.ConditionTrue {
+				return
+			}
+		}
+		b.Fatalf("the watch ended before Route %s was admitted", route.Name)
+	})
 }
