@@ -45,3 +45,10 @@ func OriginOf(role string) string {
 	}
 	return role
 }
+
+// The values of the label banyan.dev/generated on what ForTenant and ClusterRoles give.
+const (
+	TenantsSet = string(tenantTask)
+	RolesSet   = string(rolesTask)
+	CopiesSet  = string(copiesTask)
+)

@@ -106,7 +106,7 @@ func (f *Fleet) answers(c *snapshot, b binding, bound rbacv1.Subject, answer Ans
 func originOf(b binding, bound rbacv1.Subject) Origin {
 	stock, isStock := stockBindings()[client.ObjectKeyFromObject(b)]
 	switch {
-	case b.generated():
+	case b.generated(), bound.Namespace == v1alpha1.SystemNamespace && bound.Name == v1alpha1.ManagerServiceAccount:
 		return ByBanyan
 	case isStock && stock.RoleRef.Name == b.RoleRef.Name && slices.ContainsFunc(stock.Subjects, func(s rbacv1.Subject) bool {
 		return s.Kind == bound.Kind && s.Namespace == bound.Namespace && s.Name == bound.Name

@@ -77,6 +77,7 @@ func TestWhoCanOnFiles(t *testing.T) {
 		{"get", "widgets.example.com", "", Scope{Tenant: "pay"}, shop("[widgets@hub]")},
 		{"get", "secrets", "", Scope{Tenant: "data"}, nil},
 		{"create", "po/exec", "", Scope{Namespace: "tools"}, []string{root}},
+		{"create", "routes", "", Scope{Tenant: "pay"}, shop("[banyan:aggregate-to-edit:routes]")},
 		{"delete", "nodes", "", Scope{}, nil},
 		{"get", "/metrics", "", Scope{}, nil},
 		{"create", "ns", "", Scope{}, nil},
@@ -109,9 +110,8 @@ func TestFilesThatAreNotTheWholeStorySaySo(t *testing.T) {
 		banyan+`Tenant, metadata: {name: orphan}, spec: {parent: elsewhere}}`,
 		banyan+`Grant, metadata: {name: a, namespace: banyan-orphan}, spec: {role: view, subjects: [{kind: Group, name: a}]}}`,
 		banyan+`Grant, metadata: {name: b, namespace: banyan-pay}, spec: {role: dba, subjects: [{kind: Group, name: b}]}}`)...)
-	guardrails, _ := fleet.Resolve("guardrails")
-	got := fmt.Sprint(fleet.WhoCan(t.Context(), Question{Verb: "create", Resource: guardrails}).Gaps)
-	for _, want := range []string{"lack Tenant elsewhere", "lack role dba", "no cluster suits Space shop", "more rights on guardrails.banyan.dev"} {
+	got := fmt.Sprint(fleet.Gaps())
+	for _, want := range []string{"lack Tenant elsewhere", "lack role dba", "no cluster suits Space shop"} {
 		if !strings.Contains(got, want) {
 			t.Errorf("want %q in %s", want, got)
 		}

@@ -77,7 +77,7 @@ func FromFiles(documents []manifest.Document, now time.Time, scope Scope) (*Flee
 		}
 	}
 	fleet := newFleet(in.tree, hubRoles, clusters)
-	fleet.fromFiles, fleet.defined, fleet.lacking = true, in.defined, in.lacking(clusters, scope)
+	fleet.defined, fleet.lacking = in.defined, in.lacking(clusters, scope)
 	return fleet, nil
 }
 

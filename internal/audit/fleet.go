@@ -42,7 +42,6 @@ type Fleet struct {
 	hubRoles roles.Set
 	tracer   *tracer
 
-	fromFiles bool
 	// defined holds the custom resources of files.
 	defined []Resource
 	// lacking holds the gaps in the tree itself.

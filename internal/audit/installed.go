@@ -13,6 +13,8 @@ import (
 	"banyan.dev/banyan/api/v1alpha1"
 	"banyan.dev/banyan/internal/access"
 	"banyan.dev/banyan/internal/appclaim"
+	"banyan.dev/banyan/internal/guardrail"
+	"banyan.dev/banyan/internal/network"
 	"banyan.dev/banyan/internal/podsecurity"
 	"banyan.dev/banyan/internal/roles"
 	"banyan.dev/banyan/internal/routing"
@@ -41,7 +43,7 @@ func installed(t *tree.Tree, cluster string, local access.LocalRoles) []client.O
 	objects := slices.Concat(routing.Roles(), appclaim.Fence(t, local), podsecurity.Roles(t, local))
 	read := manifests.Identity
 	if cluster == v1alpha1.HubCluster {
-		read = manifests.HubRights
+		read, objects = manifests.HubRights, append(objects, guardrail.Role(), network.Role())
 		for _, role := range access.ClusterRoles(tree.New(t.Now()), &v1alpha1.Cluster{ObjectMeta: metav1.ObjectMeta{Name: cluster}}, LocalRoles(nil)) {
 			if len(role.GetLabels()) > 0 {
 				objects = append(objects, role)

@@ -54,8 +54,7 @@ func Read(ctx context.Context, login Login, v *view.View, scope Scope) (*Fleet, 
 	if err != nil {
 		return nil, err
 	}
-	r := &reader{login: login, view: v, scope: scope, endpoints: map[string]*v1alpha1.Endpoint{}}
-	r.serviceAccount = strings.HasPrefix(self.Username, serviceaccount.ServiceAccountUsernamePrefix)
+	r := &reader{login: login, self: self, view: v, scope: scope, endpoints: map[string]*v1alpha1.Endpoint{}}
 	clusters, err := r.locate(ctx)
 	if err != nil {
 		return nil, err
@@ -88,11 +87,11 @@ func Read(ctx context.Context, login Login, v *view.View, scope Scope) (*Fleet, 
 
 // reader finds its way from the hub to the clusters in a scope.
 type reader struct {
-	login          Login
-	serviceAccount bool
-	view           *view.View
-	scope          Scope
-	endpoints      map[string]*v1alpha1.Endpoint
+	login     Login
+	self      authenticationv1.UserInfo
+	view      *view.View
+	scope     Scope
+	endpoints map[string]*v1alpha1.Endpoint
 }
 
 func (r *reader) tenants() []string {
@@ -173,7 +172,7 @@ func (r *reader) readGrants(ctx context.Context) error {
 }
 
 func (r *reader) connect(ctx context.Context, c *snapshot) error {
-	config, err := r.configFor(ctx, c.name)
+	config, err := r.login.ConfigFor(ctx, r.self, c.name, r.endpoints[c.name])
 	if err != nil {
 		return err
 	}
@@ -184,23 +183,27 @@ func (r *reader) connect(ctx context.Context, c *snapshot) error {
 	return err
 }
 
-func (r *reader) configFor(ctx context.Context, name string) (_ *rest.Config, err error) {
+// ConfigFor returns the way to a cluster for a caller, who is as Self gives them. The endpoint is an index's, or nil.
+func (l Login) ConfigFor(ctx context.Context, self authenticationv1.UserInfo, name string, endpoint *v1alpha1.Endpoint) (_ *rest.Config, err error) {
 	const wayOut = "name a context of your own for it with --context-for"
-	endpoint := r.endpoints[name]
 	switch {
 	case name == v1alpha1.HubCluster:
-		return r.login.Config, nil
-	case r.login.Members[name] != nil:
-		return r.login.Members[name], nil
-	case r.serviceAccount:
+		return l.Config, nil
+	case l.Members[name] != nil:
+		return l.Members[name], nil
+	case strings.HasPrefix(self.Username, serviceaccount.ServiceAccountUsernamePrefix):
 		return nil, fmt.Errorf("a ServiceAccount's token is shown to the hub alone; %s", wayOut)
 	case endpoint == nil:
 		// No tenant has a namespace there, and so none has an index.
-		if endpoint, err = cluster.EndpointOf(ctx, r.login.Hub, r.view.Cluster(name)); err != nil {
+		var member v1alpha1.Cluster
+		if err = l.Hub.Get(ctx, client.ObjectKey{Name: name}, &member); err == nil {
+			endpoint, err = cluster.EndpointOf(ctx, l.Hub, &member)
+		}
+		if err != nil {
 			return nil, fmt.Errorf("its address is not known: %w; %s", err, wayOut)
 		}
 	}
-	return view.MemberConfig(r.login.Config, view.Namespace{Cluster: name, Endpoint: endpoint}), nil
+	return view.MemberConfig(l.Config, view.Namespace{Cluster: name, Endpoint: endpoint}), nil
 }
 
 // Reread reads the clusters' RBAC again, for the same namespaces.

@@ -41,7 +41,7 @@ func (f *Fleet) Revoked(subjects []v1alpha1.Subject, from func(tenant, name stri
 	f.tracer.forget(func(grant *v1alpha1.Grant) bool { return from(v1alpha1.TenantOf(grant), grant.Name) })
 }
 
-// Lingering returns a binding that the manager has yet to take one of the subjects out of, after Revoked or Unbind.
+// Lingering returns a binding that the manager has yet to take one of the subjects out of, after Revoked.
 func (f *Fleet) Lingering(subjects []v1alpha1.Subject) (Answer, bool) {
 	for _, answer := range f.Naming(subjects) {
 		if answer.Origin == ByBanyan && f.released.Has(answer.Binding) {
@@ -99,12 +99,6 @@ func (f *Fleet) Unbind(ctx context.Context, subjects []v1alpha1.Subject, mode Mo
 				done[i].Deleted, done[i].Failure = false, err.Error()
 			}
 		})
-		for _, u := range done {
-			// A home may share its binding, and the copies have its name.
-			if u.Failure == "" && c.name == v1alpha1.HubCluster && u.Namespace == v1alpha1.HomeOf(c.tenants[u.Namespace]) {
-				f.released.Insert(u.Binding)
-			}
-		}
 		unbindings = append(unbindings, done...)
 	}
 	return unbindings

@@ -35,7 +35,7 @@ func (r Resource) String() string {
 	return strings.TrimSuffix(r.GroupResource.String()+"/"+r.Subresource, "/")
 }
 
-// builtIn lists Kubernetes' resources, each with its short names, so that files need no cluster. It includes
+// builtIn lists the resources of every cluster in a fleet, each with its short names, so that files need no cluster. It includes
 // those that only the authorizer knows, which no discovery has. Of two with one name, the earlier is meant.
 var builtIn = []struct{ group, namespaced, clusterScoped string }{
 	{"", `bindings configmaps,cm endpoints,ep events,ev limitranges,limits persistentvolumeclaims,pvc pods,po podtemplates
@@ -63,6 +63,8 @@ var builtIn = []struct{ group, namespaced, clusterScoped string }{
 	{"scheduling.k8s.io", "", "priorityclasses,pc"},
 	{"storage.k8s.io", "csistoragecapacities", "csidrivers csinodes storageclasses,sc volumeattachments volumeattributesclasses,vac"},
 	{"storagemigration.k8s.io", "", "storageversionmigrations"},
+	{"platform.labhub.io", "appclaims", ""},
+	{"route.openshift.io", "routes", ""},
 	{"security.openshift.io", "", "securitycontextconstraints,scc"},
 }
 

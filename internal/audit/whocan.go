@@ -18,16 +18,10 @@ type Question struct {
 	Name     string
 }
 
-// addedAtRunTime lists the resources that controllers give rights on, outside the compiler that FromFiles runs.
-var addedAtRunTime = []string{"guardrails.banyan.dev", "namespacenetworks.banyan.dev"}
-
 // WhoCan returns every subject that RBAC lets do something, wherever in the scope it does.
 // If the question names no object, it also gives those who may do it to some objects alone.
 func (f *Fleet) WhoCan(ctx context.Context, q Question) Report {
 	report := Report{Answers: []Answer{}, Gaps: f.Gaps()}
-	if resource := q.Resource.GroupResource.String(); f.fromFiles && slices.Contains(addedAtRunTime, resource) {
-		report.Gaps = append(report.Gaps, Gap{Reason: "a running manager gives more rights on " + resource + " than files show; ask the clusters"})
-	}
 	for _, c := range f.clusters {
 		sources := perRole(func(b binding) []string {
 			return f.sourcesOf(c, b, func(rules []rbacv1.PolicyRule) bool {

@@ -10,12 +10,14 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"banyan.dev/banyan/api/v1alpha1"
+	"banyan.dev/banyan/internal/plan"
+	"banyan.dev/banyan/internal/plan/live"
 )
 
 func init() { registerCommand(moveCommand) }
 
 func moveCommand(s *session) *cobra.Command {
-	w := &writer{session: s}
+	w := &previewer{writer: &writer{session: s}}
 	var parent string
 	var root bool
 	command := &cobra.Command{
@@ -23,9 +25,11 @@ func moveCommand(s *session) *cobra.Command {
 		Short: "Move a tenant, with all below it, to another parent",
 		Long: `Move a tenant, with all below it, to another parent. It takes an owner of both parents.
 
-The subtree loses what it inherited from its old ancestors, and gains what the new ones set.`,
-		GroupID:           groupChange,
-		Example:           `  banyan move payments --to finance`,
+The subtree loses what it inherited from its old ancestors, and gains what the new ones set.
+It first shows what that comes to; with --dry-run it stops there.`,
+		GroupID: groupChange,
+		Example: `  banyan move payments --to finance --dry-run
+  banyan move payments --to finance --confirm`,
 		Args:              takes(1, 1),
 		ValidArgsFunction: completeFirst(s.completeTenants),
 		RunE: func(command *cobra.Command, args []string) error {
@@ -49,6 +53,11 @@ The subtree loses what it inherited from its old ancestors, and gains what the n
 			}
 			patch := client.MergeFrom(tenant.DeepCopy())
 			tenant.Spec.Parent = parent
+			if err := w.preview(ctx, func(ctx context.Context, hub *live.Hub) (*plan.Plan, error) {
+				return hub.Plan(ctx, plan.Change{Put: []client.Object{tenant}})
+			}); err != nil {
+				return err
+			}
 			if err := w.send(ctx, func(hub client.Client) error { return hub.Patch(ctx, tenant, patch) }); err != nil {
 				return fmt.Errorf("tenant %q was not moved: %w", tenant.Name, err)
 			}

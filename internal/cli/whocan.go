@@ -14,6 +14,7 @@ import (
 	"k8s.io/client-go/rest"
 
 	"banyan.dev/banyan/internal/audit"
+	"banyan.dev/banyan/internal/podsecurity"
 	"banyan.dev/banyan/internal/prose"
 	"banyan.dev/banyan/internal/roles"
 )
@@ -59,6 +60,9 @@ RESOURCE is written as for kubectl, with a subresource after a slash, or is the 
 			}
 			if question.Resource.Path == "" && !slices.Contains(slices.Concat(roles.Verbs, specialVerbs), question.Verb) {
 				s.notef("Warning: %q is none of Kubernetes' verbs, which are %s", question.Verb, prose.List(roles.Verbs))
+			}
+			if question.Verb == "use" && question.Resource.GroupResource == podsecurity.Resource {
+				s.notef("Note: an SCC's own users and groups may use it too, which RBAC does not show; `banyan describe namespace` does")
 			}
 			report := fleet.WhoCan(command.Context(), question)
 			title := strings.TrimSpace(fmt.Sprintf("Who may %s %s %s", question.Verb, question.Resource, question.Name))

@@ -73,7 +73,7 @@ func (h holders) add(s seat, place Place) {
 
 func (h holders) sorted() (all []Holder) {
 	for key, places := range h {
-		slices.SortFunc(places, Place.compare)
+		slices.SortFunc(places, Place.Compare)
 		all = append(all, Holder{key.subject, key.role, key.binding, slices.Compact(places)})
 	}
 	slices.SortFunc(all, Holder.compare)
@@ -90,11 +90,15 @@ type seating struct {
 	was, will []seat
 }
 
+func (o outcome) seating() seating {
+	return seating{o.Place, seatsOf(o.Cluster, false, o.was.People...), seatsOf(o.Cluster, false, o.will.People...)}
+}
+
 // seatings yields those of every place that the change can reach.
 func (p *planner) seatings(ctx context.Context) iter.Seq[seating] {
 	return func(yield func(seating) bool) {
 		for _, o := range p.outcomes {
-			if !yield(seating{o.Place, seatsOf(o.Cluster, false, o.was.People...), seatsOf(o.Cluster, false, o.will.People...)}) {
+			if !yield(o.seating()) {
 				return
 			}
 		}

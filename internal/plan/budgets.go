@@ -9,7 +9,6 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/meta"
 	"k8s.io/apimachinery/pkg/api/resource"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/sets"
 	quota "k8s.io/apiserver/pkg/quota/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -198,7 +197,7 @@ func (t tally) count(ctx context.Context, cluster string, namespaces []string, n
 			}
 			return none
 		}
-		list = &metav1.PartialObjectMetadataList{TypeMeta: metav1.TypeMeta{APIVersion: served.GroupVersion().String(), Kind: served.Kind + "List"}}
+		list = metadataOf(served)
 	}
 	return budget.Charged(name, t.list(ctx, cluster, what, list, namespaces))[name]
 }

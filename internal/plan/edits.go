@@ -18,7 +18,6 @@ import (
 	"banyan.dev/banyan/api/v1alpha1"
 	"banyan.dev/banyan/internal/access"
 	"banyan.dev/banyan/internal/guardrail"
-	"banyan.dev/banyan/internal/podsecurity"
 	"banyan.dev/banyan/internal/roles"
 	"banyan.dev/banyan/internal/tree"
 )
@@ -48,25 +47,35 @@ func edited[T client.Object](p *planner) bool {
 	return false
 }
 
-// apply makes the tree after.
-func (p *planner) apply(change Change) {
+func editsIn(t *tree.Tree, change Change) (edits []edit) {
 	for _, object := range change.Put {
-		stored := Stored(p.before, object)
-		if stored != nil && same(stored, object) {
+		stored := Stored(t, object)
+		if stored != nil && Same(stored, object) {
 			continue
 		}
 		// A Space's ttl counts from its creation.
 		object = object.DeepCopyObject().(client.Object)
-		if object.SetCreationTimestamp(metav1.NewTime(p.before.Now())); stored != nil {
+		if object.SetCreationTimestamp(metav1.NewTime(t.Now())); stored != nil {
 			object.SetCreationTimestamp(stored.GetCreationTimestamp())
 		}
-		p.after.Put(object)
-		p.edits = append(p.edits, edit{stored, object})
+		edits = append(edits, edit{stored, object})
 	}
 	for _, object := range change.Delete {
-		if stored := Stored(p.before, object); stored != nil {
-			p.after.Remove(stored)
-			p.edits = append(p.edits, edit{stored, nil})
+		if stored := Stored(t, object); stored != nil {
+			edits = append(edits, edit{stored, nil})
+		}
+	}
+	return edits
+}
+
+// apply makes the tree after.
+func (p *planner) apply(change Change) {
+	p.edits = editsIn(p.before, change)
+	for _, e := range p.edits {
+		if e.after != nil {
+			p.after.Put(e.after)
+		} else {
+			p.after.Remove(e.before)
 		}
 	}
 	if edited[*rbacv1.ClusterRole](p) {
@@ -78,8 +87,14 @@ func (p *planner) apply(change Change) {
 	}
 
 	for _, e := range p.edits {
-		object := e.object()
-		p.plan.Objects = append(p.plan.Objects, Object{effectOf(e.before != nil, e.after != nil), kindOf(object), object.GetNamespace(), object.GetName()})
+		object := NameOf(e.object())
+		object.Effect = effectOf(e.before != nil, e.after != nil)
+		p.plan.Objects = append(p.plan.Objects, object)
+	}
+	for place, namespace := range p.relabelled {
+		if existing := p.Namespaces.Named(place.Cluster, place.Namespace); place.Cluster == v1alpha1.HubCluster && (existing != nil || namespace != nil) {
+			p.plan.Objects = append(p.plan.Objects, Object{Effect: effectOf(existing != nil, namespace != nil), Kind: "Namespace", Name: place.Namespace})
+		}
 	}
 	slices.SortFunc(p.plan.Objects, func(a, b Object) int { return cmp.Compare(a.String(), b.String()) })
 }
@@ -97,14 +112,19 @@ func effectOf(was, is bool) Effect {
 
 func kindOf(object client.Object) string { return reflect.TypeOf(object).Elem().Name() }
 
+// NameOf returns what tells an object from every other.
+func NameOf(object client.Object) Object {
+	return Object{Kind: kindOf(object), Namespace: object.GetNamespace(), Name: object.GetName()}
+}
+
 // Stored returns the tree's object of the same kind and name, or nil.
 func Stored(t *tree.Tree, object client.Object) client.Object {
 	stored, _ := t.Counterpart(object).(client.Object)
 	return stored
 }
 
-// same compares what an author writes. It tells a list that is left out, and inherits, from an empty one.
-func same(a, b client.Object) bool {
+// Same compares what an author writes. It tells a list that is left out, and inherits, from an empty one.
+func Same(a, b client.Object) bool {
 	written := func(object client.Object) []any {
 		content, err := runtime.DefaultUnstructuredConverter.ToUnstructured(object)
 		utilruntime.Must(err) // API types always convert.
@@ -162,7 +182,7 @@ func (p *planner) reach() sets.Set[string] {
 		own.Insert(namespace.Tenant(), p.Namespaces.Named(place.Cluster, place.Namespace).Tenant())
 	}
 	tops.Delete("")
-	if edited[*v1alpha1.Cluster](p) || edited[*podsecurity.SCC](p) {
+	if edited[*v1alpha1.Cluster](p) || p.rulesPodsEverywhere() {
 		for _, t := range []*tree.Tree{p.before, p.after} {
 			for tenant := range tree.In[*v1alpha1.Tenant](t, "") {
 				own.Insert(tenant.Name)
@@ -178,7 +198,7 @@ func onlyRenamed(e edit) bool {
 	}
 	renamed := e.before.(*v1alpha1.Tenant).DeepCopy()
 	renamed.Spec.DisplayName, renamed.ObjectMeta = e.after.(*v1alpha1.Tenant).Spec.DisplayName, e.after.(*v1alpha1.Tenant).ObjectMeta
-	return same(renamed, e.after)
+	return Same(renamed, e.after)
 }
 
 func (p *planner) subtrees(tops sets.Set[string]) sets.Set[string] {
@@ -229,4 +249,12 @@ func (p *planner) changedHubRoles() (names []string) {
 		}
 	}
 	return names
+}
+
+// Differing returns the objects of a change that differ from a tree's, and the tree's that they replace or delete.
+func Differing(t *tree.Tree, change Change) (objects []client.Object) {
+	for _, e := range editsIn(t, change) {
+		objects = append(objects, e.before, e.after)
+	}
+	return slices.DeleteFunc(objects, func(object client.Object) bool { return object == nil })
 }

@@ -116,5 +116,5 @@ func hostsOf(object client.Object) (hosts []string) {
 }
 
 func (r Refusal) compare(other Refusal) int {
-	return cmp.Or(r.Place.compare(other.Place), cmp.Compare(r.Kind, other.Kind), cmp.Compare(r.Name, other.Name))
+	return cmp.Or(r.Compare(other.Place), cmp.Compare(r.Kind, other.Kind), cmp.Compare(r.Name, other.Name))
 }

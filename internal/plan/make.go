@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 
+	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/util/sets"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -27,6 +28,8 @@ type State struct {
 	// Connect gives a client with which to read a cluster's workloads and RBAC. If it is nil, no I/O is done,
 	// and the plan's Notes say what that leaves out.
 	Connect func(cluster string) (client.Client, error)
+	// Unread names the kinds of rules for pods that the tree lacks because its reader may not list them.
+	Unread []string
 }
 
 // Change is what is to be done. It is taken to be admitted.
@@ -35,6 +38,34 @@ type Change struct {
 	Put, Delete []client.Object
 	// Namespaces holds those that an admin creates or relabels, and nil for those that are deleted.
 	Namespaces map[Place]*tree.Namespace
+}
+
+// Store adds an object of the hub to the change. A home's Namespace is its Tenant's business, and is passed over.
+func (c *Change) Store(object client.Object) {
+	if _, ok := object.(*corev1.Namespace); ok {
+		c.Relabel(Place{v1alpha1.HubCluster, object.GetName()}, tree.NamespaceOf(object))
+	} else {
+		c.Put = append(c.Put, object)
+	}
+}
+
+// Remove is Store for an object that goes.
+func (c *Change) Remove(object client.Object) {
+	if _, ok := object.(*corev1.Namespace); ok {
+		c.Relabel(Place{v1alpha1.HubCluster, object.GetName()}, nil)
+	} else {
+		c.Delete = append(c.Delete, object)
+	}
+}
+
+// Relabel adds to Namespaces.
+func (c *Change) Relabel(place Place, namespace *tree.Namespace) {
+	if c.Namespaces == nil {
+		c.Namespaces = map[Place]*tree.Namespace{}
+	}
+	if !isHome(place) {
+		c.Namespaces[place] = namespace
+	}
 }
 
 // planner is the work on one plan.
@@ -48,13 +79,17 @@ type planner struct {
 	tenants  sets.Set[string]
 	outcomes []outcome
 
-	read reader
-	plan Plan
+	read   reader
+	pruned pruned
+	plan   Plan
 }
 
 // Make returns what a change would do.
 func Make(ctx context.Context, state State, change Change) *Plan {
-	p := newPlanner(state, change)
+	return newPlanner(state, change).run(ctx)
+}
+
+func (p *planner) run(ctx context.Context) *Plan {
 	p.tenants = p.reach()
 	p.compile(ctx)
 	p.compareNamespaces()
@@ -63,12 +98,14 @@ func Make(ctx context.Context, state State, change Change) *Plan {
 	p.compareTenants()
 	p.findPassedBudgets(ctx)
 	p.findRefusedHosts(ctx)
+	p.findRefusedPods(ctx, p.podsAtRisk(), p.before)
+	p.findPrunedCopies(ctx)
 	p.noteHiddenAncestors()
 	return p.finish()
 }
 
 func newPlanner(state State, change Change) *planner {
-	p := &planner{State: state, relabelled: change.Namespaces, read: reader{map[string][]client.Object{}, map[string]roles.Set{}}}
+	p := &planner{State: state, relabelled: change.Namespaces, pruned: pruned{}, read: reader{map[string][]client.Object{}, map[string]roles.Set{}}}
 	if p.Sees == nil {
 		p.Sees = func(string) bool { return true }
 	}
@@ -129,7 +166,7 @@ func (p *planner) uncheckedf(format string, args ...any) {
 }
 
 func (p *planner) finish() *Plan {
-	p.plan.Notes, p.plan.Unchecked = distinct(p.plan.Notes), distinct(p.plan.Unchecked)
+	p.plan.Notes, p.plan.Unchecked, p.plan.Pruned = distinct(p.plan.Notes), distinct(p.plan.Unchecked), p.pruned.sorted()
 	return &p.plan
 }
 

@@ -44,13 +44,17 @@ func (p *planner) compile(ctx context.Context) {
 			if existing != nil && (existing.Terminating || (existing.Tenant() != "" && !p.sees(existing.Tenant()))) {
 				continue
 			}
-			o := outcome{Place: place, was: compileIn(p.before, place, existing, before), will: compileIn(p.after, place, relabelled, after)}
-			if o.reason = p.deletes(o); o.reason != "" {
-				o.will.Fate, o.will.Path, o.will.People = desired.Deleted, nil, nil
-			}
-			p.outcomes = append(p.outcomes, o)
+			p.addOutcome(place, compileIn(p.before, place, existing, before), compileIn(p.after, place, relabelled, after))
 		}
 	}
+}
+
+func (p *planner) addOutcome(place Place, was, will *desired.Namespace) {
+	o := outcome{Place: place, was: was, will: will}
+	if o.reason = p.deletes(o); o.reason != "" {
+		will.Fate, will.Path, will.People = desired.Deleted, nil, nil
+	}
+	p.outcomes = append(p.outcomes, o)
 }
 
 // grantersToAccounts returns the tenants with Grants to ServiceAccounts whose namespaces come into other hands.
@@ -127,6 +131,8 @@ func (p *planner) deletes(o outcome) string {
 		return "it is the home of a Tenant that is deleted"
 	case o.was.Existing == nil:
 		return ""
+	case o.will.Fate == desired.Deleted && o.was.Fate != desired.Deleted:
+		return "its Space is being deleted"
 	case o.will.Existing == nil:
 		return "its Namespace is deleted"
 	case was != nil && Stored(p.after, was) == nil && space.TakesAlong(p.before, was, o.was.Cluster):
@@ -151,7 +157,7 @@ func (p *planner) compareNamespaces() {
 			p.plan.Namespaces = append(p.plan.Namespaces, Namespace{o.Place, cmp.Or(tenantOf(o.will), tenantOf(o.was)), effect, reason})
 		}
 	}
-	slices.SortFunc(p.plan.Namespaces, func(a, b Namespace) int { return a.compare(b.Place) })
+	slices.SortFunc(p.plan.Namespaces, func(a, b Namespace) int { return a.Compare(b.Place) })
 }
 
 func (p *planner) effectOn(o outcome) (_ Effect, reason string) {
@@ -159,6 +165,8 @@ func (p *planner) effectOn(o outcome) (_ Effect, reason string) {
 	switch {
 	case o.reason != "":
 		return Deleted, o.reason
+	case was.Existing == nil && was.Fate == desired.Outside && will.Closed != "":
+		return Closed, will.Closed
 	case was.Existing == nil && was.Fate == desired.Outside && will.Fate != desired.Outside:
 		return Created, ""
 	case was.Existing == nil || (was.Fate == desired.Outside && will.Fate == desired.Outside):

@@ -86,7 +86,8 @@ func (p Place) String() string {
 	return p.Cluster + "/" + p.Namespace
 }
 
-func (p Place) compare(other Place) int {
+// Compare orders places by cluster, and then by namespace.
+func (p Place) Compare(other Place) int {
 	return cmp.Or(cmp.Compare(p.Cluster, other.Cluster), cmp.Compare(p.Namespace, other.Namespace))
 }
 
@@ -179,9 +180,9 @@ type Pruned struct {
 	Places []Place `json:"places"`
 }
 
-// Harms reports whether the change can cost a workload its data, its room, its next pod or its traffic.
+// Harms reports whether the change can cost a workload its data, its room, its next pod, its traffic or its people.
 func (p *Plan) Harms() bool {
 	lost := func(h Holding) bool { return h.Effect == Loses }
-	return len(p.Budgets)+len(p.Pods)+len(p.Hosts) > 0 || slices.ContainsFunc(p.Clusters, lost) || slices.ContainsFunc(p.Domains, lost) ||
+	return len(p.Budgets)+len(p.Pods)+len(p.Hosts)+len(p.Pruned) > 0 || slices.ContainsFunc(p.Clusters, lost) || slices.ContainsFunc(p.Domains, lost) ||
 		slices.ContainsFunc(p.Namespaces, func(n Namespace) bool { return n.Effect == Deleted || n.Effect == Closed || n.Effect == Stranded })
 }

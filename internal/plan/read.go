@@ -9,8 +9,10 @@ import (
 	rbacv1 "k8s.io/api/rbac/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/client-go/util/workqueue"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -41,6 +43,9 @@ func (p *planner) list(ctx context.Context, cluster, what string, kind client.Ob
 		return objects
 	}
 	var objects []client.Object
+	if namespaces != nil && len(namespaces) == 0 {
+		return nil
+	}
 	if c := p.connect(cluster, what); c != nil {
 		var refused []string
 		var err error
@@ -104,6 +109,11 @@ func listIn(ctx context.Context, c client.Reader, kind client.ObjectList, namesp
 		}
 	}
 	return objects, refused, err
+}
+
+// metadataOf returns a list for only the metadata of a kind, so that no Secret's content is read.
+func metadataOf(kind schema.GroupVersionKind) client.ObjectList {
+	return &metav1.PartialObjectMetadataList{TypeMeta: metav1.TypeMeta{APIVersion: kind.GroupVersion().String(), Kind: kind.Kind + "List"}}
 }
 
 // selecting takes a selector that is known to be well formed.

@@ -3,13 +3,14 @@ package plan
 import (
 	"cmp"
 	"fmt"
-	"maps"
 	"slices"
 	"strings"
 
 	rbacv1 "k8s.io/api/rbac/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/util/sets"
 
+	"banyan.dev/banyan/api/v1alpha1"
 	"banyan.dev/banyan/internal/prose"
 )
 
@@ -87,7 +88,7 @@ func (p *Plan) namespaceTable() Table {
 			folded[key] = append(folded[key], n.Place)
 		}
 	}
-	for _, key := range slices.SortedFunc(maps.Keys(folded), func(a, b [2]string) int { return slices.Compare(a[:], b[:]) }) {
+	for _, key := range sortedPairs(folded) {
 		t.Rows = append(t.Rows, []string{key[0], where(folded[key]), cmp.Or(key[1], "-")})
 	}
 	return t
@@ -141,4 +142,45 @@ func where(places []Place) string {
 		namespaces = []string{fmt.Sprintf("%d namespaces in %s", len(namespaces), prose.List(slices.Compact(clusters)))}
 	}
 	return strings.Join(append(namespaces, whole...), ", ")
+}
+
+// Summary says in one sentence how much a plan holds.
+func (p *Plan) Summary() string {
+	deleted, pods, subjects := 0, 0, map[Effect]sets.Set[v1alpha1.Subject]{Gains: {}, Loses: {}}
+	for _, namespace := range p.Namespaces {
+		if namespace.Effect == Deleted {
+			deleted++
+		}
+	}
+	for _, refusal := range p.Pods {
+		pods += len(refusal.Pods)
+	}
+	for _, access := range p.Access {
+		subjects[access.Effect].Insert(access.Subject)
+	}
+	var parts []string
+	for _, part := range []struct {
+		count      int
+		noun, verb string
+	}{
+		{len(p.Objects), "object", "change"}, {deleted, "namespace", "be deleted"}, {len(p.Budgets), "budget", "be passed"},
+		{pods, "running pod", "be refused"}, {len(subjects[Gains]), "subject", "gain access"}, {len(subjects[Loses]), "subject", "lose access"},
+	} {
+		if part.count > 1 {
+			part.noun += "s"
+		}
+		if part.count > 0 {
+			parts = append(parts, fmt.Sprintf("%d %s would %s", part.count, part.noun, part.verb))
+		}
+	}
+	switch {
+	case len(parts) > 0:
+		return prose.List(parts) + "."
+	case len(p.Namespaces)+len(p.Roles)+len(p.Pruned)+len(p.Hosts) > 0:
+		return "Nobody would gain or lose a role."
+	case len(p.Unchecked) > 0:
+		return "No change was found in what could be checked."
+	default:
+		return "Nothing would change."
+	}
 }

@@ -28,7 +28,7 @@ func (h holdings) add(tenant string, effect Effect, names []string) {
 }
 
 func (h holdings) sorted() (all []Holding) {
-	for _, key := range slices.SortedFunc(maps.Keys(h), func(a, b [2]string) int { return slices.Compare(a[:], b[:]) }) {
+	for _, key := range sortedPairs(h) {
 		all = append(all, Holding{Effect(key[1]), key[0], h[key]})
 	}
 	return all

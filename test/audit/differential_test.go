@@ -2,8 +2,10 @@ package audit
 
 import (
 	"bytes"
+	"cmp"
 	"fmt"
 	"math/rand/v2"
+	"reflect"
 	"slices"
 	"strings"
 	"testing"
@@ -13,6 +15,7 @@ import (
 	rbacv1 "k8s.io/api/rbac/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/apiserver/pkg/authentication/serviceaccount"
 	"k8s.io/cli-runtime/pkg/printers"
 	"k8s.io/client-go/discovery"
@@ -20,10 +23,13 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"banyan.dev/banyan/api/v1alpha1"
+	"banyan.dev/banyan/internal/access"
 	"banyan.dev/banyan/internal/audit"
 	"banyan.dev/banyan/internal/manifest"
+	"banyan.dev/banyan/internal/roles"
 	"banyan.dev/banyan/internal/sandbox"
 	"banyan.dev/banyan/internal/scheme"
+	"banyan.dev/banyan/internal/tree"
 	"banyan.dev/banyan/internal/view"
 	h "banyan.dev/banyan/test/harness"
 )
@@ -31,7 +37,8 @@ import (
 var (
 	verbs     = []string{"get", "list", "create", "update", "delete"}
 	resources = []string{"pods", "pods/log", "pods/exec", "secrets", "deployments.apps", "deployments.apps/scale",
-		"rolebindings", "widgets.example.com", "nodes", "namespaces", "tenants", "grants", "/metrics", "/logs/a"}
+		"rolebindings", "widgets.example.com", "nodes", "namespaces", "tenants", "grants", "/metrics", "/logs/a",
+		"routes", "appclaims", "guardrails", "namespacenetworks"}
 )
 
 // world is a generated company, with RBAC made by hand beside it.
@@ -215,6 +222,10 @@ func (r request) allowedBy(report audit.Report) bool {
 // It is not parallel, since it waits for the whole fleet to settle.
 func TestWhoCanAgreesWithTheAPIServer(t *testing.T) {
 	f := h.Shared(t)
+	f.Settle(t)
+	for _, cluster := range f.Clusters {
+		expectRolesAsFromFiles(t, cluster)
+	}
 	worlds := []*world{generate(t, f, 1), generate(t, f, 2), generate(t, f, 3)}
 	f.Settle(t)
 	live, verdicts := readLive(t, f), map[bool]int{}
@@ -249,6 +260,23 @@ func TestWhoCanAgreesWithTheAPIServer(t *testing.T) {
 	}
 	if t.Logf("allowed %d, refused %d", verdicts[true], verdicts[false]); min(verdicts[true], verdicts[false]) < 200 {
 		t.Error("the cases are too one-sided to show agreement")
+	}
+}
+
+// expectRolesAsFromFiles fails if the manager installs a role that answers from files lack, or the other way round.
+func expectRolesAsFromFiles(t *testing.T, cluster *sandbox.Cluster) {
+	listed, err := roles.ListClusterRoles(t.Context(), cluster.Client)
+	h.Must(t, err)
+	live, offline := roles.Set{}.With(listed), audit.ClusterRoles(tree.New(time.Now()), cluster.Name, nil)
+	for name := range sets.KeySet(live).Union(sets.KeySet(offline)) {
+		role := cmp.Or(live[name], offline[name])
+		// Those for Grants are made from the rest, and Kubernetes' own depend on its feature gates.
+		if set := role.Labels[v1alpha1.GeneratedLabel]; set == "" || (set == access.RolesSet && offline[name] == nil) {
+			continue
+		}
+		if live[name] == nil || offline[name] == nil || !reflect.DeepEqual(live[name].Rules, offline[name].Rules) {
+			t.Errorf("ClusterRole %s of %s is %v, and from files %v", name, cluster.Name, live[name], offline[name])
+		}
 	}
 }
 
