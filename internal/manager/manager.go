@@ -29,6 +29,7 @@ import (
 	"banyan.dev/banyan/internal/budget"
 	"banyan.dev/banyan/internal/cluster"
 	"banyan.dev/banyan/internal/confine"
+	"banyan.dev/banyan/internal/console"
 	"banyan.dev/banyan/internal/domain"
 	"banyan.dev/banyan/internal/fleet"
 	"banyan.dev/banyan/internal/guardrail"
@@ -130,6 +131,9 @@ func Run(ctx context.Context, config *rest.Config, options Options) error {
 	appclaim.Setup(h)
 	share.Setup(h)
 	setupWebhook(h)
+	if err := console.Setup(ctx, h, options.Console); err != nil {
+		return err
+	}
 	if options.Pod != "" {
 		// The pod may have led before its container restarted.
 		if err := unlabel(ctx, direct, options.Pod); err != nil {

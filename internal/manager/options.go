@@ -4,6 +4,8 @@ import (
 	"time"
 
 	"github.com/spf13/pflag"
+
+	"banyan.dev/banyan/internal/console"
 )
 
 // Options are the manager's settings. The zero value suits a hub on this machine.
@@ -17,6 +19,7 @@ type Options struct {
 	LeaseDuration  time.Duration
 	NoRouteAPI     bool
 	NoSCCAPI       bool
+	Console        console.Options
 }
 
 // AddFlags binds the options to the flags of `banyan manager`.
@@ -30,4 +33,5 @@ func (o *Options) AddFlags(flags *pflag.FlagSet) {
 	flags.DurationVar(&o.LeaseDuration, "lease-duration", defaultLease, "How long a leader that is lost without a word keeps another from taking over")
 	flags.BoolVar(&o.NoRouteAPI, "no-route-api", false, "Do not add route.openshift.io to clusters that lack it")
 	flags.BoolVar(&o.NoSCCAPI, "no-scc-api", false, "Do without security.openshift.io if the hub lacks it; the built-in SCCs still hold")
+	o.Console.AddFlags(flags)
 }

@@ -43,7 +43,7 @@ func ReadClaims(ctx context.Context, config *rest.Config, namespace string) (*Cl
 	}
 	claims := &Claims{StoredVersion: stored, Allowed: []string{}, Denied: []string{}}
 	for _, verb := range []string{"get", "list", "watch", "create", "update", "patch", "delete"} {
-		switch allowed, err := may(ctx, c, verb, platformv1.AppClaims, namespace); {
+		switch allowed, err := May(ctx, c, verb, platformv1.AppClaims, namespace); {
 		case err != nil:
 			return nil, fmt.Errorf("asking whether you may %s claims: %w", verb, err)
 		case allowed:

@@ -21,7 +21,8 @@ func rulesIn(ctx context.Context, c client.Client, namespace string) ([]authoriz
 	return review.Status.ResourceRules, err
 }
 
-func may(ctx context.Context, c client.Client, verb string, resource schema.GroupResource, namespace string) (bool, error) {
+// May asks a cluster whether the caller may do something, in a namespace or, with none, in all of it.
+func May(ctx context.Context, c client.Client, verb string, resource schema.GroupResource, namespace string) (bool, error) {
 	review := &authorizationv1.SelfSubjectAccessReview{Spec: authorizationv1.SelfSubjectAccessReviewSpec{
 		ResourceAttributes: &authorizationv1.ResourceAttributes{Verb: verb, Group: resource.Group, Resource: resource.Resource, Namespace: namespace},
 	}}
@@ -48,7 +49,7 @@ func (v *View) Highest(ctx context.Context, resource string) ([]string, error) {
 	for level := tops; len(level) > 0; {
 		allowed := make([]bool, len(level))
 		if err := inParallel(ctx, level, func(ctx context.Context, i int, tenant string) (err error) {
-			allowed[i], err = may(ctx, v.hub, "create", v1alpha1.Resource(resource), v1alpha1.HomeOf(tenant))
+			allowed[i], err = May(ctx, v.hub, "create", v1alpha1.Resource(resource), v1alpha1.HomeOf(tenant))
 			return err
 		}); err != nil {
 			return nil, err
@@ -71,7 +72,7 @@ func (v *View) Highest(ctx context.Context, resource string) ([]string, error) {
 // a Grant shows a whole subtree even where it gives a role in only a part.
 func Usable(ctx context.Context, cluster client.Client, namespaces []Namespace) ([]Namespace, error) {
 	pods := schema.GroupResource{Resource: "pods"}
-	if everywhere, err := may(ctx, cluster, "list", pods, ""); everywhere || err != nil {
+	if everywhere, err := May(ctx, cluster, "list", pods, ""); everywhere || err != nil {
 		return namespaces, err
 	}
 	clusterWide, err := rulesIn(ctx, cluster, nowhere)
@@ -80,7 +81,7 @@ func Usable(ctx context.Context, cluster client.Client, namespaces []Namespace) 
 	}
 	usable := make([]Namespace, len(namespaces))
 	err = inParallel(ctx, namespaces, func(ctx context.Context, i int, namespace Namespace) error {
-		allowed, err := may(ctx, cluster, "list", pods, namespace.Name)
+		allowed, err := May(ctx, cluster, "list", pods, namespace.Name)
 		if err == nil && !allowed {
 			// A custom role need not mention pods. Its rules are dearer to ask for.
 			var rules []authorizationv1.ResourceRule

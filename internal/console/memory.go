@@ -1,0 +1,78 @@
+package console
+
+import (
+	"context"
+	"fmt"
+	"time"
+
+	"k8s.io/apimachinery/pkg/util/wait"
+
+	"banyan.dev/banyan/api/v1alpha1"
+	"banyan.dev/banyan/internal/console/sight"
+	"banyan.dev/banyan/internal/console/signin"
+	"banyan.dev/banyan/internal/fleet"
+	"banyan.dev/banyan/internal/hub"
+	"banyan.dev/banyan/internal/tree"
+)
+
+// censusPause follows each census, so that a busy fleet spends little on counting.
+const censusPause = 300 * time.Millisecond
+
+// keepCensus counts the tree again whenever it has changed.
+func (c *console) keepCensus() {
+	stale := make(chan struct{}, 1)
+	changed := func() {
+		select {
+		case stale <- struct{}{}:
+		default:
+		}
+	}
+	hub.OnUpdate(c.hub, func(*hub.Change, *v1alpha1.Tenant, *v1alpha1.Tenant) { changed() })
+	hub.OnChange(c.hub, func(*hub.Change, *v1alpha1.Grant, *v1alpha1.Grant) { changed() })
+	hub.OnChange(c.hub, func(*hub.Change, *v1alpha1.NamespaceNetwork, *v1alpha1.NamespaceNetwork) { changed() })
+	c.hub.OnNamespace(func(*fleet.Member, *tree.Namespace, *tree.Namespace) { changed() })
+	c.hub.OnHealth(func(string) { changed() })
+	c.hub.Go(func(ctx context.Context) error {
+		wait.UntilWithContext(ctx, func(ctx context.Context) {
+			c.census.Store(hub.Read(c.hub, func(t *tree.Tree) *sight.Census { return sight.Count(t, c) }))
+			select {
+			case <-stale:
+			case <-ctx.Done():
+			}
+		}, censusPause)
+		return nil
+	})
+}
+
+// Named implements budget.Census.
+func (c *console) Named(cluster, name string) *tree.Namespace {
+	return c.hub.Fleet.Namespace(cluster, name)
+}
+
+// Of implements budget.Census.
+func (c *console) Of(cluster, tenant string) []*tree.Namespace {
+	if member, _ := c.hub.Fleet.Member(cluster); member != nil {
+		return member.Namespaces.In(tenant)
+	}
+	return nil
+}
+
+// look calls a function with the tree as the person sees it. As with hub.Read, the function only computes.
+func look[T any](r *request, read func(sight.Sight) T) T {
+	return hub.Read(r.hub, func(t *tree.Tree) T { return read(sight.New(t, r.console, r.census.Load(), r.person.Rights)) })
+}
+
+func (c *console) hubCluster() signin.Cluster {
+	return signin.Cluster{Name: v1alpha1.HubCluster, Config: c.hub.Manager.GetConfig(), Mapper: c.hub.Client.RESTMapper()}
+}
+
+func (c *console) cluster(name string) (signin.Cluster, error) {
+	if name == v1alpha1.HubCluster {
+		return c.hubCluster(), nil
+	}
+	member, health := c.hub.Fleet.Member(name)
+	if member == nil || health.Reason == v1alpha1.ReasonClusterUnreachable {
+		return signin.Cluster{}, fmt.Errorf("cluster %s is out of reach", name)
+	}
+	return signin.Cluster{Name: name, Config: member.Config, Mapper: member.Client.RESTMapper()}, nil
+}
