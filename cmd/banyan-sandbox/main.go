@@ -49,7 +49,7 @@ simulated: pods are reported as running, but no container runs.`,
 		SilenceUsage:  true,
 		SilenceErrors: true,
 		RunE: func(command *cobra.Command, _ []string) error {
-			options.Demo, options.Manager, options.Routes = !noDemo, !noManager, true
+			options.Demo, options.Manager, options.Routes, options.Console = !noDemo, !noManager, true, true
 			return run(command.Context(), options, command.OutOrStdout())
 		},
 	}
@@ -74,6 +74,9 @@ func run(ctx context.Context, options sandbox.Options, out io.Writer) (err error
 	defer running.Stop()
 
 	fmt.Fprintf(out, "ready in %.1fs. The control planes are real; the nodes are simulated, so no container runs.\n\n", time.Since(began).Seconds())
+	if options.Manager {
+		fmt.Fprintf(out, "In a browser, this link signs you in to the console:\n\n  %s\n\n", running.ConsoleLink())
+	}
 	fmt.Fprintf(out, "In another terminal:\n\n  export KUBECONFIG=%s\n", shellQuote(running.Kubeconfig()))
 	if !options.Manager {
 		fmt.Fprintf(out, "  banyan manager --kubeconfig %s &\n", shellQuote(running.ManagerKubeconfig()))

@@ -150,7 +150,7 @@ func (c *Cluster) apiServerFlags() []string {
 	if c.sandbox.options.Audit {
 		flags = append(flags, "--audit-policy-file=audit-policy.yaml", "--audit-log-path="+c.AuditLog())
 	}
-	return flags
+	return append(flags, c.sandbox.options.APIServerFlags...)
 }
 
 func componentFlags(role string) []string {

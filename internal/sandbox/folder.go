@@ -2,6 +2,7 @@ package sandbox
 
 import (
 	"context"
+	"crypto/rand"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -34,6 +35,8 @@ type state struct {
 	Routed []string `json:"routed,omitempty"`
 	// DemoLoaded keeps a restart from undoing the user's changes to the demo company.
 	DemoLoaded bool `json:"demoLoaded,omitempty"`
+	// ConsoleKey is the secret in the link to the console.
+	ConsoleKey string `json:"consoleKey,omitempty"`
 }
 
 // A folder holds one sandbox, and is locked while that runs.
@@ -51,7 +54,7 @@ func openFolder(path string) (*folder, error) {
 	if err := os.MkdirAll(path, 0o700); err != nil {
 		return nil, err
 	}
-	f := &folder{path: path, state: state{Format: folderFormat, Ports: map[string]int{}}}
+	f := &folder{path: path, state: state{Format: folderFormat, Ports: map[string]int{}, ConsoleKey: rand.Text()}}
 	if f.lock, err = os.Open(path); err != nil {
 		return nil, err
 	}
@@ -112,10 +115,10 @@ func (f *folder) authority() (*pki.Authority, error) {
 	return authority, writeFile(f.file(authorityFile), slices.Concat(authority.Certificate, authority.Key))
 }
 
-// assignPorts gives each cluster the port that it had if that is free, and otherwise a new one.
+// assignPorts gives each cluster, and the console, the port that it had if that is free, and otherwise a new one.
 func (f *folder) assignPorts(ctx context.Context, clusters []string) error {
 	var listen net.ListenConfig
-	for _, cluster := range clusters {
+	for _, cluster := range append(slices.Clip(clusters), consolePort) {
 		listener, err := listen.Listen(ctx, "tcp", net.JoinHostPort(loopback, strconv.Itoa(f.Ports[cluster])))
 		if err != nil {
 			if listener, err = listen.Listen(ctx, "tcp", net.JoinHostPort(loopback, "0")); err != nil {

@@ -57,12 +57,17 @@ func (s *Sandbox) kubeconfigFor(clusters []*Cluster, personas ...Persona) ([]byt
 	return clientcmd.Write(*config)
 }
 
-func (s *Sandbox) writeKubeconfig() error {
-	personas := []Persona{{User: adminUser, Groups: []string{"system:masters"}}}
-	if s.options.Demo || s.folder.DemoLoaded {
-		personas = append(personas, Personas...)
+// personas has the admin first.
+func personas(demo bool) []Persona {
+	all := []Persona{{User: adminUser, Groups: []string{"system:masters"}, About: "runs the platform, and sees everything"}}
+	if demo {
+		all = append(all, Personas...)
 	}
-	kubeconfig, err := s.kubeconfigFor(s.Clusters, personas...)
+	return all
+}
+
+func (s *Sandbox) writeKubeconfig() error {
+	kubeconfig, err := s.kubeconfigFor(s.Clusters, personas(s.options.Demo || s.folder.DemoLoaded)...)
 	if err != nil {
 		return err
 	}

@@ -6,6 +6,7 @@ import (
 	"os"
 	"time"
 
+	"github.com/spf13/pflag"
 	"k8s.io/client-go/tools/clientcmd"
 	"sigs.k8s.io/controller-runtime/pkg/manager/signals"
 
@@ -22,29 +23,46 @@ func ServeManager() {
 		return
 	}
 	manager.LogTo(os.Stderr, 0)
-	if err := runManager(signals.SetupSignalHandler(), args[0]); err != nil {
+	if err := runManager(signals.SetupSignalHandler(), args[0], args[1:]); err != nil {
 		fmt.Fprintln(os.Stderr, err)
 		os.Exit(1)
 	}
 	os.Exit(0)
 }
 
-func runManager(ctx context.Context, kubeconfig string) error {
+func runManager(ctx context.Context, kubeconfig string, args []string) error {
+	var options manager.Options
+	flags := pflag.NewFlagSet(child.Manager, pflag.ContinueOnError)
+	options.AddFlags(flags)
+	dir := flags.String("sandbox-console", "", "The folder of the sandbox whose console to serve")
+	demo := flags.Bool("sandbox-demo", false, "Offer the demo's people there")
+	if err := flags.Parse(args); err != nil {
+		return err
+	}
+	if *dir != "" {
+		if err := addConsole(&options.Console, *dir, *demo); err != nil {
+			return err
+		}
+	}
 	config, err := clientcmd.BuildConfigFromFlags("", kubeconfig)
 	if err != nil {
 		return err
 	}
-	return manager.Run(ctx, config, manager.Options{})
+	return manager.Run(ctx, config, options)
 }
 
 // StartManager starts the manager as a process of its own, with only the rights that the manifests give it.
-// The program must call ServeManager.
-func (s *Sandbox) StartManager() error {
+// The program must call ServeManager. The flags are those of `banyan manager`.
+func (s *Sandbox) StartManager(flags ...string) error {
 	program, err := os.Executable()
 	if err != nil {
 		return err
 	}
-	if s.Manager, err = child.Start(program, child.Manager, s.folder.path, s.ManagerKubeconfig()); err != nil {
+	args := append([]string{s.ManagerKubeconfig()}, flags...)
+	if s.options.Console {
+		args = append(args, "--sandbox-console="+s.folder.path, fmt.Sprint("--sandbox-demo=", s.options.Demo))
+	}
+	if s.Manager, err = child.Start(program, child.Manager, s.folder.path, args...); err != nil {
 		return err
 	}
 	return writeFile(s.managerPIDFile(), fmt.Appendln(nil, s.Manager.PID()))

@@ -38,6 +38,10 @@ type Options struct {
 	Manager bool
 	// Routes gives each new cluster Gateway API and a routing domain.
 	Routes bool
+	// Console has the manager serve the console, at ConsoleLink.
+	Console bool
+	// APIServerFlags are added to each API server's.
+	APIServerFlags []string
 	// Audit makes each cluster log the manager's writes.
 	Audit bool
 	// Bare leaves the clusters as Kubernetes makes them, for a test that installs Banyan its own way.
