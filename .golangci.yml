@@ -1,6 +1,6 @@
 version: "2"
 run:
-  build-tags: [gateway, kubectl, samples]
+  build-tags: [browser, gateway, kubectl, samples]
 linters:
   default: standard
   enable:

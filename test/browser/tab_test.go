@@ -1,0 +1,156 @@
+//go:build browser
+
+// Package browser uses the console in headless Chromium, which it finds on the PATH.
+package browser
+
+import (
+	"context"
+	"crypto/sha256"
+	"encoding/base64"
+	"errors"
+	"fmt"
+	"html"
+	"net/http"
+	"os/exec"
+	"slices"
+	"testing"
+	"time"
+
+	cdplog "github.com/chromedp/cdproto/log"
+	cdpnetwork "github.com/chromedp/cdproto/network"
+	cdpruntime "github.com/chromedp/cdproto/runtime"
+	"github.com/chromedp/chromedp"
+
+	h "banyan.dev/banyan/test/harness"
+)
+
+// stepTimeout is long enough for a busy machine.
+const stepTimeout = 90 * time.Second
+
+func TestMain(m *testing.M) { h.Main(m, 1) }
+
+// tab is one person's browser. The test fails if a page throws, or breaks its content security policy.
+type tab struct {
+	t       *testing.T
+	ctx     context.Context
+	console *h.Console
+}
+
+func newTab(t *testing.T, console *h.Console) *tab {
+	t.Helper()
+	program, err := exec.LookPath("chromium")
+	h.Must(t, err)
+	provider := sha256.Sum256(console.Provider.Certificate().RawSubjectPublicKeyInfo)
+	// As root, chromedp turns Chromium's own sandbox off.
+	allocator, stop := chromedp.NewExecAllocator(context.Background(), append(chromedp.DefaultExecAllocatorOptions[:], //nolint:usetesting // It outlives the test's, to close in order.
+		chromedp.ExecPath(program), chromedp.DisableGPU, chromedp.WindowSize(1360, 900), chromedp.WSURLReadTimeout(stepTimeout),
+		chromedp.Flag("disable-quic", true), chromedp.Flag("disable-component-update", true),
+		chromedp.Flag("host-resolver-rules", "MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"),
+		chromedp.Flag("ignore-certificate-errors-spki-list", base64.StdEncoding.EncodeToString(provider[:])))...)
+	ctx, _ := chromedp.NewContext(allocator, chromedp.WithErrorf(func(string, ...any) {}))
+	t.Cleanup(func() {
+		_ = chromedp.Cancel(ctx)
+		stop()
+	})
+	chromedp.ListenTarget(ctx, func(event any) {
+		switch event := event.(type) {
+		case *cdpruntime.EventExceptionThrown:
+			t.Errorf("a page threw: %v", event.ExceptionDetails)
+		case *cdplog.EventEntryAdded:
+			if event.Entry.Source == cdplog.SourceSecurity {
+				t.Errorf("a page broke its policy: %s", event.Entry.Text)
+			}
+		}
+	})
+	h.Must(t, chromedp.Run(ctx))
+	return &tab{t, ctx, console}
+}
+
+func (b *tab) try(actions ...chromedp.Action) error {
+	ctx, cancel := context.WithTimeout(b.ctx, stepTimeout)
+	defer cancel()
+	return chromedp.Run(ctx, actions...)
+}
+
+func (b *tab) run(actions ...chromedp.Action) {
+	b.t.Helper()
+	if err := b.try(actions...); err != nil {
+		b.t.Fatalf("%v, on the page: %s", err, b.text())
+	}
+}
+
+// navigate does something that leads to another page, and returns that page's status once it has loaded.
+func (b *tab) navigate(action chromedp.Action) int {
+	b.t.Helper()
+	ctx, cancel := context.WithTimeout(b.ctx, stepTimeout)
+	defer cancel()
+	response, err := chromedp.RunResponse(ctx, action)
+	if err != nil {
+		b.t.Fatalf("%v, on the page: %s", err, b.text())
+	}
+	return int(response.Status)
+}
+
+func (b *tab) open(path string) int {
+	b.t.Helper()
+	return b.navigate(chromedp.Navigate(b.console.URL + path))
+}
+
+func (b *tab) follow(selector string) int {
+	b.t.Helper()
+	return b.navigate(chromedp.Click(selector, chromedp.ByQuery))
+}
+
+// fill types into fields, given in pairs of a name and a text.
+func (b *tab) fill(fields ...string) {
+	b.t.Helper()
+	for pair := range slices.Chunk(fields, 2) {
+		field := fmt.Sprintf("[name=%q]", pair[0])
+		b.run(chromedp.Evaluate(fmt.Sprintf("document.querySelector(%q).select()", field), nil), chromedp.SendKeys(field, pair[1], chromedp.ByQuery))
+	}
+}
+
+// signIn goes from a page of the console through the provider, and back.
+func (b *tab) signIn(path, user, groups string) {
+	b.t.Helper()
+	// An API server takes a moment to fetch the provider's keys.
+	h.Eventually(b.t, func() error {
+		b.open(path)
+		b.follow("#oidc")
+		b.fill("user", user, "groups", groups)
+		if status := b.follow("#login"); status != http.StatusOK {
+			return errors.New(b.text())
+		}
+		return nil
+	})
+	b.awaits(h.OIDCPrefix + user)
+}
+
+func (b *tab) text() (text string) {
+	_ = b.try(chromedp.Evaluate(`document.body.innerText.replace(/\s+/g, " ")`, &text))
+	return text
+}
+
+// awaits waits, with no reloading, until the page says all these parts but those that begin with "!".
+func (b *tab) awaits(parts ...string) {
+	b.t.Helper()
+	h.Eventually(b.t, func() error { return h.Reply{HTML: html.EscapeString(b.text())}.Is(0, parts...) })
+}
+
+// holds waits until an expression is true in the page.
+func (b *tab) holds(expression string) {
+	b.t.Helper()
+	h.Eventually(b.t, func() error {
+		var holds bool
+		if err := b.try(chromedp.Evaluate(expression, &holds)); err != nil || !holds {
+			return errors.Join(fmt.Errorf("%s is false, on the page: %s", expression, b.text()), err)
+		}
+		return nil
+	})
+}
+
+// sends adds headers to every request from now on.
+func (b *tab) sends(headers cdpnetwork.Headers) {
+	b.t.Helper()
+	b.run(cdpnetwork.SetExtraHTTPHeaders(headers))
+}
