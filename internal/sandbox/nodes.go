@@ -28,7 +28,10 @@ func simulateNodes(ctx context.Context, cluster string, config *rest.Config) err
 		return err
 	}
 	for i := range nodesPerCluster {
-		if err := registerNode(ctx, clients, fmt.Sprintf("%s-node-%d", cluster, i+1), fmt.Sprintf("zone-%d", i+1)); err != nil {
+		// A restarted API server holds each write for ten seconds and then refuses it, until it has compiled its policies.
+		if err := retry.OnError(retry.DefaultRetry, apierrors.IsForbidden, func() error {
+			return registerNode(ctx, clients, fmt.Sprintf("%s-node-%d", cluster, i+1), fmt.Sprintf("zone-%d", i+1))
+		}); err != nil {
 			return err
 		}
 	}

@@ -20,10 +20,13 @@ import (
 func (f *Fleet) KillManager(tb testing.TB) (restart func()) {
 	tb.Helper()
 	f.Manager.Kill()
-	restart = sync.OnceFunc(func() {
-		Must(tb, f.StartManager())
-		Must(tb, f.AwaitWebhook(context.Background()))
+	start := sync.OnceValue(func() error {
+		if err := f.StartManager(); err != nil {
+			return err
+		}
+		return f.AwaitWebhook(context.Background())
 	})
+	restart = func() { Must(tb, start()) }
 	tb.Cleanup(restart)
 	return restart
 }
