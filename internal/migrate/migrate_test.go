@@ -101,6 +101,7 @@ func TestCapsule(t *testing.T) {
 		{"addresses", oak("serviceOptions: {externalIPs: {allowed: [192.0.2.7, 198.51.100.9/24]}}"), list("externalIPs:[192.0.2.7/32,198.51.100.0/24]")},
 		{"Pod Security's label", oak("namespaceOptions: {additionalMetadata: {labels: {pod-security.kubernetes.io/enforce: restricted}}}"), list("!namespaceLabels:{", held)},
 		{"a rule that loses its peers goes", oak("networkPolicies: {items: [{ingress: [{}, {from: [{namespaceSelector: {}}]}]}]}"), list("spec:{podSelector:{},policyTypes:[Ingress]}")},
+		{"a range with stray bits", oak("networkPolicies: {items: [{policyTypes: [Egress], egress: [{to: [{ipBlock: {cidr: 10.1.2.3/8, except: [10.9.9.9/16]}}]}]}]}"), list("cidr:10.0.0.0/8,except:[10.9.0.0/16]", "!looser")},
 		{"a binding for no namespace is none", oak("rules: [{namespaceSelector: {matchLabels: {env: test}}, permissions: {bindings: [{clusterRoleName: edit, subjects: [{kind: User, name: u}]}]}}]"), list("!role:edit", "stricter")},
 		{"a label alone makes no member", append(oak(""), "{apiVersion: v1, kind: Namespace, metadata: {name: kube-system, uid: u, labels: {capsule.clastix.io/tenant: oak}}}"), list("adopt map[]")},
 		{"a reserved name", list(capsule("name: system", "")), list("name:system-", "lost metadata.name")},

@@ -2,6 +2,7 @@ package migrate
 
 import (
 	"maps"
+	"net/netip"
 	"slices"
 	"strings"
 
@@ -130,8 +131,22 @@ func (s source) letIn(field string, rules []networkingv1.NetworkPolicyIngressRul
 	return kept
 }
 
+// masked clears the bits after a range's prefix, which older API servers let by and newer ones refuse.
+func masked(cidr string) string {
+	if prefix, err := netip.ParsePrefix(cidr); err == nil {
+		return prefix.Masked().String()
+	}
+	return cidr
+}
+
 func (respell respelling) peers(peers []networkingv1.NetworkPolicyPeer) {
 	for _, peer := range peers {
+		if block := peer.IPBlock; block != nil {
+			block.CIDR = masked(block.CIDR)
+			for i, except := range block.Except {
+				block.Except[i] = masked(except)
+			}
+		}
 		selector := peer.NamespaceSelector
 		if selector == nil {
 			continue
