@@ -23,6 +23,7 @@ import (
 	"banyan.dev/banyan/api/v1alpha1"
 	"banyan.dev/banyan/internal/appclaim"
 	"banyan.dev/banyan/internal/fleet"
+	"banyan.dev/banyan/internal/restore"
 	"banyan.dev/banyan/internal/view"
 )
 
@@ -120,6 +121,13 @@ func Look(ctx context.Context, config *rest.Config, asManager bool, options Opti
 				s.remove(object, when)
 			}
 		}
+	}
+	// Left on a hub, it would have a later installation hold its budgets for members that never come.
+	roster := &metav1.PartialObjectMetadata{TypeMeta: metav1.TypeMeta{APIVersion: "v1", Kind: "ConfigMap"}}
+	if err := s.client.Get(ctx, client.ObjectKey{Namespace: v1alpha1.SystemNamespace, Name: restore.RosterName}, roster); err == nil {
+		s.remove(roster, last)
+	} else if client.IgnoreNotFound(err) != nil {
+		return nil, err
 	}
 	slices.Sort(s.Accounts)
 	s.Accounts = slices.Compact(s.Accounts)

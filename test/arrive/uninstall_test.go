@@ -26,6 +26,7 @@ import (
 	"banyan.dev/banyan/internal/cluster"
 	"banyan.dev/banyan/internal/fleet"
 	"banyan.dev/banyan/internal/hub"
+	"banyan.dev/banyan/internal/restore"
 	"banyan.dev/banyan/internal/sandbox"
 	h "banyan.dev/banyan/test/harness"
 )
@@ -48,22 +49,25 @@ func everything(t *testing.T, c *sandbox.Cluster) map[string]*metav1.PartialObje
 	return objects
 }
 
+func needsManager(name string, object *metav1.PartialObjectMetadata) bool {
+	_, generated := object.Labels[v1alpha1.GeneratedLabel]
+	resource, _, _ := strings.Cut(name, "/")
+	return object.Name == restore.RosterName || generated && resource != "namespaceindexes" && (!fleet.Lasts(object) || resource == "resourcequotas")
+}
+
 // wantClean checks that all which went was Banyan's, and that nothing which needs a manager stays.
 func wantClean(t *testing.T, c *sandbox.Cluster, before map[string]*metav1.PartialObjectMetadata, kept ...string) {
 	t.Helper()
 	after := everything(t, c)
 	for name, object := range before {
-		_, generated := object.Labels[v1alpha1.GeneratedLabel]
 		credential := slices.Contains([]string{"secrets/banyan-system/east", "secrets/banyan-system/banyan-manager-token"}, name)
-		mayGo := credential || generated && (!fleet.Lasts(object) || strings.HasPrefix(name, "resourcequotas/"))
-		if now := after[name]; !mayGo && (now == nil || now.UID != object.UID || now.DeletionTimestamp != nil) {
+		if !credential && !needsManager(name, object) && uidOf(after[name]) != object.UID {
 			t.Errorf("in %s, %s was deleted", c.Name, name)
 		}
 	}
 	var left []string
 	for name, object := range after {
-		_, generated := object.Labels[v1alpha1.GeneratedLabel]
-		if generated && (!fleet.Lasts(object) || strings.HasPrefix(name, "resourcequotas/")) && !strings.HasPrefix(name, "namespaceindexes/") {
+		if needsManager(name, object) {
 			left = append(left, name)
 		}
 	}
