@@ -133,7 +133,7 @@ func TestTheRepositoryDeploysAsTheTenantAndAgainChangesNothing(t *testing.T) {
 	}
 
 	hub, east := folders[1].client(t), folders[2].client(t)
-	h.Refused(t, firstOf(apply(t, hub, parse(t, `{apiVersion: banyan.dev/v1alpha1, kind: Tenant, metadata: {name: rewards}, spec: {budget: {requests.cpu: "99"}}}`))))
+	h.Refused(t, apply(t, hub, parse(t, `{apiVersion: banyan.dev/v1alpha1, kind: Tenant, metadata: {name: rewards}, spec: {budget: {requests.cpu: "99"}}}`)))
 	h.Refused(t, east.Create(t.Context(), &corev1.ConfigMap{ObjectMeta: metav1.ObjectMeta{Namespace: "default", Name: "stray"}}))
 	h.Refused(t, east.Create(t.Context(), h.Pod("vouchers")), "registry.example.com/rewards")
 	h.Refused(t, hub.Create(t.Context(), &v1alpha1.Grant{

@@ -69,7 +69,7 @@ func arrive(t *testing.T, f *h.Fleet, output string, tenantOf map[string]string)
 	t.Helper()
 	objects := parse(t, output)
 	if err := apply(t, f.Hub.Client, objects); err != nil {
-		h.Refused(t, firstOf(err), "SharedKind")
+		h.Refused(t, err, "SharedKind")
 		h.Eventually(t, func() error { return apply(t, f.Hub.Client, objects) })
 	}
 	for name, tenant := range tenantOf {
@@ -86,13 +86,6 @@ func arrive(t *testing.T, f *h.Fleet, output string, tenantOf map[string]string)
 			}
 		}
 	}
-}
-
-func firstOf(err error) error {
-	if joined, ok := err.(interface{ Unwrap() []error }); ok { //nolint:errorlint // It is the join itself that is wanted.
-		return firstOf(joined.Unwrap()[0])
-	}
-	return err
 }
 
 func namespaceNamed(name string) *corev1.Namespace {
