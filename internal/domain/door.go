@@ -43,12 +43,17 @@ func Check(t *tree.Tree, before, after *v1alpha1.Tenant) error {
 				claim.tenant, claim.domain, cmp.Or(prose.List(claim.bound), "none"))
 		}
 		// What a tenant states counts even while it has no effect, because it may come to have one.
+		var rivals []holding
 		for other := range tree.In[*v1alpha1.Tenant](t, "") {
 			i := slices.IndexFunc(other.Spec.Domains, func(domain string) bool { return in(domain, claim.domain) || in(claim.domain, domain) })
 			if i >= 0 && !slices.Contains(t.Lineage(other.Name), after.Name) && !slices.Contains(t.Lineage(after.Spec.Parent), other.Name) {
-				return fmt.Errorf("tenant %q asks for the domain %s, but tenant %q holds %s, which is closed to all outside its subtree; choose another, or have it taken off that tenant",
-					claim.tenant, claim.domain, other.Name, other.Spec.Domains[i])
+				rivals = append(rivals, holding{other.Spec.Domains[i], other.Name})
 			}
+		}
+		if len(rivals) > 0 {
+			rival := slices.MinFunc(rivals, func(a, b holding) int { return cmp.Compare(a.tenant, b.tenant) })
+			return fmt.Errorf("tenant %q asks for the domain %s, but tenant %q holds %s, which is closed to all outside its subtree; choose another, or have it taken off that tenant",
+				claim.tenant, claim.domain, rival.tenant, rival.domain)
 		}
 	}
 	return nil
