@@ -75,14 +75,22 @@ func (c *Catalog) Kind(kind schema.GroupVersionKind) (*Kind, error) {
 func (c *Catalog) Mapper() meta.RESTMapper {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	mapper := meta.NewDefaultRESTMapper(nil)
+	var kinds []*Kind
+	var groups []schema.GroupVersion
 	for _, served := range slices.Concat(slices.Collect(maps.Values(builtIn())), slices.Collect(maps.Values(c.custom))) {
-		if len(served) == 0 {
-			continue
-		}
-		if k, err := served[slices.Max(slices.Collect(maps.Keys(served)))](); err == nil {
-			mapper.AddSpecific(k.GroupVersionKind, k.Resource, k.Resource, k.scope())
+		for _, build := range served {
+			if k, err := build(); err == nil {
+				kinds, groups = append(kinds, k), append(groups, k.GroupVersion())
+			}
 		}
 	}
-	return mapper
+	mapper := meta.NewDefaultRESTMapper(groups)
+	var resources []schema.GroupVersionResource
+	var preferred []schema.GroupVersionKind
+	for _, k := range kinds {
+		mapper.AddSpecific(k.GroupVersionKind, k.Resource, k.Resource, k.scope())
+		resources, preferred = append(resources, k.Resource), append(preferred, k.GroupVersionKind)
+	}
+	// Any one of a resource's versions will do.
+	return meta.PriorityRESTMapper{Delegate: mapper, ResourcePriority: resources, KindPriority: preferred}
 }

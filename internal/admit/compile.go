@@ -3,10 +3,10 @@ package admit
 import (
 	"regexp"
 	"slices"
-	"strings"
 	"sync"
 
 	admissionv1 "k8s.io/api/admissionregistration/v1"
+	utilruntime "k8s.io/apimachinery/pkg/util/runtime"
 	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/apiserver/pkg/admission/plugin/cel"
 	"k8s.io/apiserver/pkg/admission/plugin/policy/mutating"
@@ -25,16 +25,32 @@ func once[T any](c *Compiled, text string, compile func() T) T {
 	return known.(func() T)()
 }
 
-// validator returns one that gives messages, or one that only decides and leaves out all that the messages need.
-func (c *Compiled) validator(policy *admissionv1.ValidatingAdmissionPolicy, withMessages bool) validating.Validator {
-	spec := policy.Spec
-	spec.MatchConstraints, spec.Validations = nil, slices.Clone(spec.Validations)
-	for i := range spec.Validations {
-		if !withMessages {
-			spec.Validations[i].MessageExpression = ""
-		}
+// A validator decides first, and compiles and works out the messages only for a request that fails.
+// An API server works them out for every request.
+type validator struct {
+	// mu keeps requests out while the variables that only the messages read are added.
+	mu      sync.RWMutex
+	decide  validating.Validator
+	explain func() validating.Validator
+}
+
+func (v *validator) validate(run func(validating.Validator) validating.ValidateResult) validating.ValidateResult {
+	locked := func(with validating.Validator) validating.ValidateResult {
+		v.mu.RLock()
+		defer v.mu.RUnlock()
+		return run(with)
 	}
-	return once(c, spec.String(), func() validating.Validator {
+	result := locked(v.decide)
+	if slices.ContainsFunc(result.Decisions, func(d validating.PolicyDecision) bool { return d.Evaluation == validating.EvalDeny }) {
+		return locked(v.explain())
+	}
+	return result
+}
+
+func (c *Compiled) validator(policy *admissionv1.ValidatingAdmissionPolicy) *validator {
+	spec := policy.Spec
+	spec.MatchConstraints = nil
+	return once(c, spec.String(), func() *validator {
 		var validations, annotations []cel.ExpressionAccessor
 		messages := make([]cel.ExpressionAccessor, len(spec.Validations))
 		for i, v := range spec.Validations {
@@ -46,16 +62,18 @@ func (c *Compiled) validator(policy *admissionv1.ValidatingAdmissionPolicy, with
 		for _, a := range spec.AuditAnnotations {
 			annotations = append(annotations, &validating.AuditAnnotationCondition{Key: a.Key, ValueExpression: a.ValueExpression})
 		}
-		options := cel.OptionalVariableDeclarations{HasParams: spec.ParamKind != nil, HasAuthorizer: true}
-		compiler, matcher, err := newCompiler(options, spec.Variables, spec.MatchConditions, spec.FailurePolicy, slices.Concat(validations, annotations, messages))
-		if err != nil {
-			return validating.NewValidator(nil, nil, nil, nil, spec.FailurePolicy, err)
-		}
-		return validating.NewValidator(
-			compiler.CompileCondition(validations, options, environment.StoredExpressions), matcher,
-			compiler.CompileCondition(annotations, options, environment.StoredExpressions),
-			compiler.CompileCondition(messages, cel.OptionalVariableDeclarations{HasParams: options.HasParams}, environment.StoredExpressions),
-			spec.FailurePolicy, nil)
+		compiler := newCompiler(spec.ParamKind, spec.Variables)
+		matcher := compiler.matcher(spec.MatchConditions, spec.FailurePolicy)
+		checks, audits := compiler.conditions(validations, compiler.options), compiler.conditions(annotations, compiler.options)
+
+		v := &validator{decide: validating.NewValidator(checks, matcher, audits, cel.NewCondition(nil), spec.FailurePolicy, nil)}
+		v.explain = sync.OnceValue(func() validating.Validator {
+			v.mu.Lock()
+			defer v.mu.Unlock()
+			texts := compiler.conditions(messages, cel.OptionalVariableDeclarations{HasParams: compiler.options.HasParams})
+			return validating.NewValidator(checks, matcher, audits, texts, spec.FailurePolicy, nil)
+		})
+		return v
 	})
 }
 
@@ -63,57 +81,66 @@ func (c *Compiled) mutator(policy *admissionv1.MutatingAdmissionPolicy) mutating
 	spec := policy.Spec
 	spec.MatchConstraints = nil
 	return once(c, spec.String(), func() mutating.PolicyEvaluator {
-		var patches []cel.ExpressionAccessor
+		compiler := newCompiler(spec.ParamKind, spec.Variables)
+		evaluator := mutating.PolicyEvaluator{Matcher: compiler.matcher(spec.MatchConditions, spec.FailurePolicy), CompositedCompiler: compiler.CompositedCompiler}
+		options := compiler.options
+		options.HasPatchTypes = true
+		add := func(newPatcher func(cel.MutatingEvaluator) patch.Patcher, expression cel.ExpressionAccessor) {
+			compiler.provide(expression)
+			evaluator.Mutators = append(evaluator.Mutators, newPatcher(compiler.CompileMutatingEvaluator(expression, options, environment.StoredExpressions)))
+		}
 		for _, mutation := range spec.Mutations {
 			if mutation.JSONPatch != nil {
-				patches = append(patches, &patch.JSONPatchCondition{Expression: mutation.JSONPatch.Expression})
+				add(patch.NewJSONPatcher, &patch.JSONPatchCondition{Expression: mutation.JSONPatch.Expression})
 			} else if mutation.ApplyConfiguration != nil {
-				patches = append(patches, &patch.ApplyConfigurationCondition{Expression: mutation.ApplyConfiguration.Expression})
+				add(patch.NewApplyConfigurationPatcher, &patch.ApplyConfigurationCondition{Expression: mutation.ApplyConfiguration.Expression})
 			}
-		}
-		options := cel.OptionalVariableDeclarations{HasParams: spec.ParamKind != nil, HasAuthorizer: true}
-		compiler, matcher, err := newCompiler(options, spec.Variables, spec.MatchConditions, spec.FailurePolicy, patches)
-		if err != nil {
-			return mutating.PolicyEvaluator{Error: err}
-		}
-		evaluator := mutating.PolicyEvaluator{Matcher: matcher, CompositedCompiler: compiler}
-		options.HasPatchTypes = true
-		for _, expression := range patches {
-			newPatcher := patch.NewApplyConfigurationPatcher
-			if _, isJSON := expression.(*patch.JSONPatchCondition); isJSON {
-				newPatcher = patch.NewJSONPatcher
-			}
-			evaluator.Mutators = append(evaluator.Mutators, newPatcher(compiler.CompileMutatingEvaluator(expression, options, environment.StoredExpressions)))
 		}
 		return evaluator
 	})
 }
 
-// newCompiler compiles a policy's conditions, and the variables that they and its other expressions read.
-func newCompiler(
-	options cel.OptionalVariableDeclarations, variables []admissionv1.Variable, conditions []admissionv1.MatchCondition,
-	onFailure *admissionv1.FailurePolicyType, others []cel.ExpressionAccessor,
-) (compiler *cel.CompositedCompiler, matcher matchconditions.Matcher, err error) {
-	if compiler, err = cel.NewCompositedCompiler(environment.MustBaseEnvSet(environment.DefaultCompatibilityVersion())); err != nil {
-		return nil, nil, err
-	}
-	var matches []cel.ExpressionAccessor
-	for i := range conditions {
-		matches = append(matches, (*matchconditions.MatchCondition)(&conditions[i]))
-	}
-	var texts []string
-	for _, expression := range slices.Concat(matches, others) {
-		if expression != nil {
-			texts = append(texts, expression.GetExpression())
+// A compiler compiles each of a policy's variables when an expression first reads it.
+type compiler struct {
+	*cel.CompositedCompiler
+	options   cel.OptionalVariableDeclarations
+	variables []admissionv1.Variable
+	provided  sets.Set[string]
+}
+
+func newCompiler(params *admissionv1.ParamKind, variables []admissionv1.Variable) *compiler {
+	composited, err := cel.NewCompositedCompiler(environment.MustBaseEnvSet(environment.DefaultCompatibilityVersion()))
+	utilruntime.Must(err) // It depends on nothing of the policy.
+	return &compiler{composited, cel.OptionalVariableDeclarations{HasParams: params != nil, HasAuthorizer: true}, variables, sets.New[string]()}
+}
+
+func (c *compiler) provide(expression cel.ExpressionAccessor) {
+	for _, variable := range readBy(expression.GetExpression(), c.variables) {
+		if !c.provided.Has(variable.Name) {
+			c.provided.Insert(variable.Name)
+			c.CompileAndStoreVariable(&validating.Variable{Name: variable.Name, Expression: variable.Expression}, c.options, environment.StoredExpressions)
 		}
 	}
-	for _, variable := range readBy(strings.Join(texts, "\n"), variables) {
-		compiler.CompileAndStoreVariable(&validating.Variable{Name: variable.Name, Expression: variable.Expression}, options, environment.StoredExpressions)
+}
+
+func (c *compiler) conditions(expressions []cel.ExpressionAccessor, options cel.OptionalVariableDeclarations) cel.ConditionEvaluator {
+	for _, expression := range expressions {
+		if expression != nil {
+			c.provide(expression)
+		}
 	}
-	if len(matches) > 0 {
-		matcher = matchconditions.NewMatcher(compiler.CompileCondition(matches, options, environment.StoredExpressions), onFailure, "policy", "validate", "")
+	return c.CompileCondition(expressions, options, environment.StoredExpressions)
+}
+
+func (c *compiler) matcher(conditions []admissionv1.MatchCondition, onFailure *admissionv1.FailurePolicyType) matchconditions.Matcher {
+	if len(conditions) == 0 {
+		return nil
 	}
-	return compiler, matcher, nil
+	var expressions []cel.ExpressionAccessor
+	for i := range conditions {
+		expressions = append(expressions, (*matchconditions.MatchCondition)(&conditions[i]))
+	}
+	return matchconditions.NewMatcher(c.conditions(expressions, c.options), onFailure, "policy", "validate", "")
 }
 
 var variableUse = regexp.MustCompile(`variables(?:\.(\w+))?`)

@@ -29,14 +29,15 @@ import (
 type policies struct {
 	validating func() []*validatingPolicy
 	mutating   func() []*mutatingPolicy
+	// warm holds the kinds that have had a request.
+	warm sync.Map
 }
 
 type validatingPolicy struct {
 	*admissionv1.ValidatingAdmissionPolicy
-	match    *criteria
-	bindings []binding[*admissionv1.ValidatingAdmissionPolicyBinding]
-	// An API server works out every message for every request. Here only one that fails pays for them.
-	decide, explain func() validating.Validator
+	match     *criteria
+	bindings  []binding[*admissionv1.ValidatingAdmissionPolicyBinding]
+	validator func() *validator
 }
 
 type mutatingPolicy struct {
@@ -62,8 +63,7 @@ func newPolicies(compiled *Compiled, cluster State) *policies {
 				if len(bindings[policy.Name]) > 0 && policy.Spec.MatchConstraints != nil {
 					bound = append(bound, &validatingPolicy{
 						policy, newCriteria(policy.Spec.MatchConstraints), bindings[policy.Name],
-						sync.OnceValue(func() validating.Validator { return compiled.validator(policy, false) }),
-						sync.OnceValue(func() validating.Validator { return compiled.validator(policy, true) }),
+						sync.OnceValue(func() *validator { return compiled.validator(policy) }),
 					})
 				}
 			}
@@ -146,6 +146,18 @@ func (p *passage) params(policy string, onFailure *admissionv1.FailurePolicyType
 	return params, source
 }
 
+// warmUp has the first request of a kind compile its validating policies while it is being mutated.
+func (p *passage) warmUp(attributes admission.Attributes) {
+	if _, warm := p.policies.warm.LoadOrStore(p.Kind, nil); warm || p.exempt() {
+		return
+	}
+	for _, policy := range p.policies.validating() {
+		if matches, _, _ := p.matches(attributes, policy.match); matches && (p.Skip == nil || !p.Skip(policy.Name)) {
+			go policy.validator()
+		}
+	}
+}
+
 func (p *passage) mutateByPolicies(ctx context.Context, attributes admission.Attributes) {
 	if p.exempt() {
 		return
@@ -219,13 +231,9 @@ func (p *passage) validateByPolicies(ctx context.Context, attributes admission.A
 			}
 			params, _ := p.params(policy.Name, policy.Spec.FailurePolicy, policy.Spec.ParamKind, b.of.Spec.ParamRef)
 			for _, param := range params {
-				run := func(validator validating.Validator) validating.ValidateResult {
-					return validator.Validate(ctx, resource, versioned[kind], param, p.namespace, celconfig.RuntimeCELCostBudget, asker)
-				}
-				result := run(policy.decide())
-				if slices.ContainsFunc(result.Decisions, func(d validating.PolicyDecision) bool { return d.Evaluation == validating.EvalDeny }) {
-					result = run(policy.explain())
-				}
+				result := policy.validator().validate(func(with validating.Validator) validating.ValidateResult {
+					return with.Validate(ctx, resource, versioned[kind], param, p.namespace, celconfig.RuntimeCELCostBudget, asker)
+				})
 				p.record(policy, b.of.Spec.ValidationActions, result, valid)
 			}
 		}

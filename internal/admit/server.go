@@ -89,6 +89,7 @@ func (s *Server) Admit(ctx context.Context, r Request) Response {
 	}
 
 	attributes := p.attributes()
+	p.warmUp(attributes)
 	p.mutate(ctx, attributes)
 	if again := attributes.GetReinvocationContext(); again.ShouldReinvoke() {
 		again.SetIsReinvoke()

@@ -2,26 +2,27 @@ package budget
 
 import (
 	"cmp"
-	"encoding/json"
 	"fmt"
 	"maps"
 	"slices"
 
+	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"banyan.dev/banyan/internal/tree"
 )
 
-// CheckObject refuses a new object that is larger by itself than a budget on a path, and so never fits.
+// CheckObject refuses copies of a new object that by themselves are more than a budget on a path, and so never fit.
 // It also returns the tenants whose budgets it is charged to.
-func CheckObject(path tree.Path, kind schema.GroupResource, object any) (charged []string, refusal error) {
-	var encoded []byte
-	if kind.Group == "" {
-		encoded, _ = json.Marshal(object) // It is an API object.
-	}
-	use, err := useOf(kind, encoded)
-	if err != nil {
-		return nil, err
+func CheckObject(path tree.Path, kind schema.GroupResource, object any, copies int64) (charged []string, refusal error) {
+	use, _ := useOf(kind, []byte("{}")) // What any of its kind counts as.
+	switch object := object.(type) {
+	case *corev1.Pod:
+		use.add(podUse(object))
+	case *corev1.PersistentVolumeClaim:
+		use.add(claimUse(object))
+	case *corev1.Service:
+		use.add(serviceUse(object))
 	}
 	for _, tenant := range slices.Backward(path) {
 		limits := specified(tenant.Spec.Budget)
@@ -29,9 +30,9 @@ func CheckObject(path tree.Path, kind schema.GroupResource, object any) (charged
 			if !limits.has(name) || use[name] == 0 {
 				continue
 			}
-			if charged = append(charged, tenant.Name); use[name] > limits[name] {
+			if charged = append(charged, tenant.Name); use[name] > limits[name]/copies {
 				refusal = cmp.Or(refusal, fmt.Errorf("it takes %s %s, and the whole budget of tenant %q is %s; ask for less, or %s",
-					show(name, use[name]), name, tenant.Name, show(name, limits[name]), askForMore(tenant)))
+					show(name, min(use[name], maxUnits/copies)*copies), name, tenant.Name, show(name, limits[name]), askForMore(tenant)))
 			}
 		}
 	}

@@ -8,9 +8,11 @@ import (
 	"maps"
 	"runtime"
 	"slices"
+	"strings"
 	"sync"
 
 	admissionv1 "k8s.io/api/admissionregistration/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/apiserver/pkg/authentication/user"
@@ -21,7 +23,6 @@ import (
 	"banyan.dev/banyan/internal/admit"
 	"banyan.dev/banyan/internal/manifest"
 	"banyan.dev/banyan/internal/prose"
-	"banyan.dev/banyan/internal/tree"
 )
 
 // Options say how documents would be applied.
@@ -63,9 +64,7 @@ func (m *Model) Check(ctx context.Context, documents []manifest.Document, option
 		if len(positions) == 0 {
 			continue
 		}
-		if stage > 1 {
-			r.expectParams(documents)
-		}
+		r.expectParams(documents)
 		entries := make([]*entry, len(positions))
 		for i, position := range positions {
 			entries[i] = read(m.catalog, documents[position], options.Namespace)
@@ -88,7 +87,7 @@ func (m *Model) Check(ctx context.Context, documents []manifest.Document, option
 	if name := options.Cluster; name != "" && m.Tree.Cluster(name) == nil {
 		return nil, fmt.Errorf("there is no cluster %q here; there is %s", name, prose.List(m.Tree.ClusterNames(func(*v1alpha1.Cluster) bool { return true })))
 	}
-	r.noteUnbound(results)
+	r.noteUnbound(documents, results)
 	return &Report{Summary: summarize(results), Results: results, Unchecked: r.unchecked()}, ctx.Err()
 }
 
@@ -157,31 +156,37 @@ func (r *run) store(e *entry, admitted map[string]client.Object) {
 	}
 }
 
-// noteUnbound tells of each policy in the documents that nothing puts in force.
-func (r *run) noteUnbound(results []Result) {
+// noteUnbound tells of each policy in the documents that nothing puts in force, and of each binding whose policy is not known.
+func (r *run) noteUnbound(documents []manifest.Document, results []Result) {
+	stored := r.stored(cmp.Or(r.Options.Cluster, v1alpha1.HubCluster))
 	bound := sync.OnceValue(func() sets.Set[string] {
-		names, stored := sets.New[string](), r.stored(cmp.Or(r.Options.Cluster, v1alpha1.HubCluster))
+		names := r.bound.Clone()
 		for _, binding := range admit.List[*admissionv1.ValidatingAdmissionPolicyBinding](stored, "") {
 			names.Insert(binding.Spec.PolicyName)
 		}
-		for tenant := range tree.In[*v1alpha1.Tenant](r.Tree, "") {
-			for guardrail := range tree.InHome[*v1alpha1.Guardrail](r.Tree, tenant.Name) {
-				names.Insert(guardrail.Spec.Policy)
-			}
-		}
 		return names
 	})
-	for i, result := range results {
-		if result.Kind == policyKind.Kind && result.Verdict != Refused && !bound().Has(result.Name) {
-			results[i].add("", Finding{Position: result.Position, Finding: admit.Finding{
-				Severity: admit.Warning, Rule: result.Name, Message: "no binding or Guardrail that is in force names this policy, so it judged nothing",
-			}})
+	for i, document := range documents {
+		result, kind := &results[i], document.Object.GroupVersionKind().GroupKind()
+		if kind.Group != policyKind.Group || !policyKinds.Has(kind.Kind) || result.Verdict == Refused {
+			continue
+		}
+		var findings admit.Findings
+		policy, _, _ := unstructured.NestedString(document.Object.Object, "spec", "policyName")
+		if of, isBinding := strings.CutSuffix(kind.Kind, "Binding"); isBinding && stored.Get(schema.GroupKind{Group: kind.Group, Kind: of}, "", policy) == nil {
+			findings.Addf(admit.Unchecked, policy, "spec.policyName", "policy %s is not known, or is refused, so it judged nothing", policy)
+		} else if kind == policyKind && !bound().Has(result.Name) {
+			findings.Addf(admit.Warning, result.Name, "", "no binding or Guardrail that is in force names this policy, so it judged nothing")
+		}
+		for _, finding := range findings {
+			result.add("", Finding{Finding: finding, Position: document.Locate(finding.Field)})
+			result.conclude()
 		}
 	}
 }
 
 func (r *run) unchecked() []string {
-	lines := []string{"the clusters' own webhooks and quotas, and policies that are not in the files"}
+	lines := []string{"the clusters' own webhooks, quotas and policies, and the hosts that Routes have claimed there"}
 	budgeted := map[string]bool{}
 	for tenant := range r.budgeted.Range {
 		budgeted[tenant.(string)] = true

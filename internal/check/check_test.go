@@ -52,6 +52,7 @@ func TestWorkloadsAreFollowedToTheirPods(t *testing.T) {
 			verdict: Refused, says: []string{"f:8: refusal: its Pod: "},
 		},
 		"more than the whole budget": {files: deployment(1, image, "    resources: {requests: {cpu: 11}}"), verdict: Refused, says: []string{`the whole budget of tenant "acme" is 10`}},
+		"replicas that pass it":      {files: deployment(4, image, "    resources: {requests: {cpu: 3}}"), verdict: Admitted, says: []string{"warning: its Pod: not all 4 replicas fit: it takes 12 requests.cpu"}},
 		"a LimitRange in the files": {
 			files:   object("v1", "LimitRange", "name: l", "spec: {limits: [{type: Container, max: {memory: 1Gi}}]}") + deployment(1, image, "    resources: {limits: {memory: 2Gi}}"),
 			verdict: Refused, says: []string{"maximum memory usage per Container is 1Gi"},
@@ -72,16 +73,22 @@ func TestSchemas(t *testing.T) {
   scope: Namespaced
   names: {kind: Widget, plural: widgets}
   versions: [{name: v1, served: true, storage: true, schema: {openAPIV3Schema: {type: object, properties: {size: {type: integer, maximum: 3}}}}}]`)
+	shared := func(name string) string { return object("banyan.dev/v1alpha1", "SharedKind", "name: "+name, "") }
 	tell(t, map[string]story{
-		"a misspelt field":      {files: deployment(1, image, "hostNetwrok: true"), verdict: Refused, says: []string{`f:13: refusal: unknown field "spec.template.spec.hostNetwrok"`}},
-		"a value's type":        {files: object("v1", "ConfigMap", "name: c", "data: {a: 1}"), verdict: Refused, says: []string{"f:4: refusal: data"}},
-		"an invalid value":      {files: deployment(-1, image), verdict: Refused, says: []string{"f:5: refusal: spec.replicas: Invalid value: -1"}},
-		"a removed version":     {files: object("batch/v1beta1", "CronJob", "name: c", ""), verdict: Refused, says: []string{"use batch/v1"}},
-		"a removed kind":        {files: object("policy/v1beta1", "PodSecurityPolicy", "name: c", ""), verdict: Refused, says: []string{"no matches for kind"}},
-		"a kind Banyan lacks":   {files: own("Tennant", "name: c", "{}"), verdict: Refused, says: []string{"has no kind Tennant"}},
-		"Banyan's own CRD":      {files: own("Grant", "name: g, namespace: banyan-acme", "{role: view, scope: World, subjects: [{kind: User, name: a}]}"), verdict: Refused, says: []string{"spec.scope: Unsupported value"}},
-		"a CRD after its first": {files: object("example.com/v1", "Widget", "name: w", "size: 4") + widgets + object("example.com/v1", "Widget", "name: v", "size: 3"), verdict: Admitted, says: []string{"f:4: refusal: size"}},
-		"a headless Service":    {files: object("v1", "Service", "name: s", "spec: {clusterIP: None}"), verdict: Admitted},
+		"a misspelt field":         {files: deployment(1, image, "hostNetwrok: true"), verdict: Refused, says: []string{`f:13: refusal: unknown field "spec.template.spec.hostNetwrok"`}},
+		"a value's type":           {files: object("v1", "ConfigMap", "name: c", "data: {a: 1}"), verdict: Refused, says: []string{"f:4: refusal: data"}},
+		"a value's type in a list": {files: deployment(1, "7"), verdict: Refused, says: []string{"f:12: refusal: "}},
+		"an invalid value":         {files: deployment(-1, image), verdict: Refused, says: []string{"f:5: refusal: spec.replicas: Invalid value: -1"}},
+		"a removed version":        {files: object("batch/v1beta1", "CronJob", "name: c", ""), verdict: Refused, says: []string{"use batch/v1"}},
+		"a removed kind":           {files: object("policy/v1beta1", "PodSecurityPolicy", "name: c", ""), verdict: Refused, says: []string{"no matches for kind"}},
+		"a kind Banyan lacks":      {files: own("Tennant", "name: c", "{}"), verdict: Refused, says: []string{"has no kind Tennant"}},
+		"Banyan's own CRD":         {files: own("Grant", "name: g, namespace: banyan-acme", "{role: view, scope: World, subjects: [{kind: User, name: a}]}"), verdict: Refused, says: []string{"spec.scope: Unsupported value"}},
+		"a CRD after its first":    {files: object("example.com/v1", "Widget", "name: w", "size: 4") + widgets + object("example.com/v1", "Widget", "name: v", "size: 3"), verdict: Admitted, says: []string{"f:4: refusal: size"}},
+		"a SharedKind":             {files: widgets + shared("widgets.example.com"), verdict: Admitted},
+		"one of two versions":      {files: shared("horizontalpodautoscalers.autoscaling"), verdict: Admitted},
+		"one in no namespace":      {files: shared("priorityclasses.scheduling.k8s.io"), verdict: Refused, says: []string{"they are in no namespace"}},
+		"a Route's defaults":       {files: object("route.openshift.io/v1", "Route", "name: r", "spec: {to: {kind: Service, name: s}, tls: {termination: Edge}}"), verdict: Admitted},
+		"a headless Service":       {files: object("v1", "Service", "name: s", "spec: {clusterIP: None}"), verdict: Admitted},
 	})
 }
 
@@ -129,6 +136,15 @@ func TestPolicies(t *testing.T) {
 		"params, in any order": {
 			files: bounded + deployment(3, image) + "---\n" + object("v1", "ConfigMap", "name: limits", "data: {max: '2'}"), verdict: Admitted, says: []string{"f:15: refusal: failed expression"},
 		},
+		"a Guardrail's policy is type-checked": {
+			files: policy("v1", "{expression: 'variables.n < 2'}", "variables: [{name: 'n', expression: object.spec.replica}], ", "validationActions: [Audit]") +
+				own("Guardrail", "name: g, namespace: banyan-acme", "{policy: p}"),
+			verdict: Refused, says: []string{"spec.variables[0] has a type error: undefined field 'replica'"},
+		},
+		"and bound if it is sound": {
+			files:   policy("v1", "{expression: 'object.spec.replicas < 2'}", "", "validationActions: [Audit]") + own("Guardrail", "name: g, namespace: banyan-acme", "{policy: p}") + deployment(2, image),
+			verdict: Refused, says: []string{"[banyan-acme.g.guardrail]", "note: failed expression"},
+		},
 		"missing params": {files: bounded + deployment(3, image), verdict: Unchecked, says: []string{"params are not known: ConfigMap limits"}},
 		"the server's defaults": {
 			files:   policy("v1", "{expression: 'object.spec.revisionHistoryLimit == 10'}, {expression: 'false', message: second}, {expression: 'false', messageExpression: 'string(object.metadata.name)'}", "", deny) + deployment(1, image),
@@ -140,7 +156,7 @@ func TestPolicies(t *testing.T) {
 		},
 		"v1alpha1":                  {files: policy("v1alpha1", "{expression: 'false'}", "", "") + deployment(1, image), verdict: Refused, says: []string{"f:1: unchecked: v1alpha1 is read as v1", "validationActions: [Deny]"}},
 		"v1beta1":                   {files: policy("v1beta1", "{expression: 'false'}", "", deny) + deployment(1, image), verdict: Refused, says: []string{"v1beta1 is read as v1"}},
-		"CEL that does not compile": {files: policy("v1", "{expression: '1 +'}", "", deny) + deployment(1, image), verdict: Admitted, says: []string{"f:4: refusal: spec.validations[0].expression"}},
+		"CEL that does not compile": {files: policy("v1", "{expression: '1 +'}", "", deny) + deployment(1, image), verdict: Admitted, says: []string{"f:4: refusal: spec.validations[0].expression", "unchecked: policy p is not known, or is refused"}},
 		"no binding":                {files: policy("v1", "{expression: 'false'}", "", "") + deployment(1, image), verdict: Admitted, says: []string{"so it judged nothing"}},
 		"a mutation that merges": {
 			files: object("admissionregistration.k8s.io/v1", "MutatingAdmissionPolicy", "name: m", `spec:
@@ -182,8 +198,11 @@ func TestUsers(t *testing.T) {
 		return object("rbac.authorization.k8s.io/v1", "RoleBinding", "name: b", "roleRef: {kind: ClusterRole, name: '"+role+"'}\nsubjects: [{kind: ServiceAccount, name: default}]")
 	}
 	tell(t, map[string]story{
-		"a Grant":    {files: object("v1", "ConfigMap", "name: c", ""), options: dev, verdict: Admitted},
-		"no Grant":   {files: object("v1", "ConfigMap", "name: c", ""), options: Options{User: person("stranger")}, verdict: Refused, says: []string{`User "stranger" cannot create resource "configmaps"`}},
+		"a Grant":  {files: object("v1", "ConfigMap", "name: c", ""), options: dev, verdict: Admitted},
+		"no Grant": {files: object("v1", "ConfigMap", "name: c", ""), options: Options{User: person("stranger")}, verdict: Refused, says: []string{`User "stranger" cannot create resource "configmaps"`}},
+		"with no user, a binding that no tenant could write": {
+			files: binding("system:openshift:scc:privileged"), verdict: Admitted, says: []string{"warning: an admin of the namespace may not apply it", "privileged"},
+		},
 		"a binding":  {files: binding("view"), options: lead, verdict: Admitted},
 		"escalation": {files: binding("system:openshift:scc:privileged"), options: lead, verdict: Refused, says: []string{"f:4: refusal: ", "not currently held"}},
 		"a child, its Grant and its Space, children first": {

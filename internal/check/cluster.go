@@ -62,7 +62,7 @@ func (m *Model) cluster(key string, spec *v1alpha1.Cluster, assumed bool) *Clust
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	if m.clusters[key] == nil {
-		m.settleRoles()
+		m.settle()
 		c := &Cluster{model: m, spec: spec, assumed: assumed}
 		c.sccs = sync.OnceValue(func() []*podsecurity.SCC {
 			sccs, _ := podsecurity.InForce(m.Tree)

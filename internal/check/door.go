@@ -185,15 +185,15 @@ func (d *door) guardrail(before, after *v1alpha1.Guardrail) {
 	if before == nil || !same(before.Spec.Clusters, after.Spec.Clusters) {
 		d.refuse("spec.clusters", t.CheckClusters(t.Path(name), after.Spec.Clusters))
 	}
-	d.loadLibrary()
+	d.providePolicy(after.Spec.Policy)
 	stored := guardrail.PolicyOf(t, after)
 	switch problem := guardrail.Check(t, after, stored); {
 	case problem != nil && problem.Reason == v1alpha1.ReasonPolicyMissing:
 		d.findings.Addf(admit.Unchecked, ruleDoor, "spec.policy", "policy %s is not known, and the Guardrail does nothing unless the hub has it", after.Spec.Policy)
 	case problem != nil && problem.Reason != v1alpha1.ReasonProgressing:
 		d.refuse("spec.policy", problem)
-	case !d.library.Has(stored) && stored.Status.TypeChecking == nil && stored.Annotations[v1alpha1.TypeCheckAnnotation] != "false":
-		d.findings.Addf(admit.Unchecked, ruleDoor, "spec.policy", "policy %s was applied but not type-checked; the hub binds none that reads a field that its kinds lack", stored.Name)
+	case stored.UID != "" && stored.Generation == 0 && !admit.TypeChecks(stored):
+		d.findings.Addf(admit.Unchecked, ruleDoor, "spec.policy", "policy %s was not type-checked against custom kinds; the hub binds none that reads a field that they lack", stored.Name)
 	}
 }
 

@@ -95,7 +95,7 @@ func FromHub(ctx context.Context, hub Hub, documents []manifest.Document, option
 // putIndexed stores what an index tells of a namespace.
 func (m *Model) putIndexed(indexed view.Namespace) {
 	if m.Tree.Cluster(indexed.Cluster) == nil {
-		m.Tree.Put(&v1alpha1.Cluster{ObjectMeta: metav1.ObjectMeta{Name: indexed.Cluster}})
+		m.Tree.Put(standIn(indexed.Cluster, nil))
 	}
 	namespace := &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: indexed.Name, Labels: map[string]string{v1alpha1.TenantLabel: indexed.Tenant}}}
 	if indexed.Warn {

@@ -8,11 +8,13 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	networkingv1 "k8s.io/api/networking/v1"
+	rbacv1 "k8s.io/api/rbac/v1"
 	storagev1 "k8s.io/api/storage/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apiserver/pkg/authentication/user"
 	"k8s.io/apiserver/pkg/authorization/authorizer"
+	"k8s.io/utils/ptr"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"banyan.dev/banyan/api/v1alpha1"
@@ -63,7 +65,9 @@ func (h *hearing) hear(ctx context.Context) client.Object {
 	e, own := h.entry, origin{templated: true}
 	var findings admit.Findings
 	doubts := h.situate()
-	request := admit.Request{Kind: e.kind, State: h.in, User: h.user(), Authorized: h.run.User == nil || len(doubts) > 0}
+	request := admit.Request{Kind: e.kind, State: h.in, User: h.user()}
+	// What a binding gives decides which SCC a pod gets, so it is worth a warning if only a platform admin could apply it.
+	request.Authorized = len(doubts) > 0 || (h.run.User == nil && (request.User != anyAdmin || e.kind.Group != rbacv1.GroupName))
 	if request.Object, findings = e.kind.Decode(e.fields.Object); request.Object != nil {
 		findings = append(findings, h.applyOver(ctx, &request)...)
 	}
@@ -145,6 +149,9 @@ func (h *hearing) applyOver(ctx context.Context, request *admit.Request) (findin
 		// What was stored had been through admission.
 		created := admit.Request{Kind: kind, Object: old, User: request.User, Authorized: true, State: h.in}
 		old = cmp.Or(h.in.server.Admit(ctx, created).Object, old)
+		if fields, err := runtime.DefaultUnstructuredConverter.ToUnstructured(old); err == nil {
+			old, _ = kind.Decode(fields) // And through storage, which keeps no empty list.
+		}
 	} else if lastApplied == nil {
 		lastApplied = []byte(old.GetAnnotations()[corev1.LastAppliedConfigAnnotation])
 	}
@@ -160,7 +167,7 @@ func (h *hearing) applyOver(ctx context.Context, request *admit.Request) (findin
 
 // submit puts an object to the API server, and then what controllers would make of it. It returns what would be stored.
 func (h *hearing) submit(ctx context.Context, request admit.Request, from origin) client.Object {
-	request.Skip = h.in.foretells
+	request.Skip = foretells
 	response := h.in.server.Admit(ctx, request)
 	h.report(from, h.soften(request.Object, response.Findings))
 	if response.Object == nil {
@@ -183,10 +190,10 @@ func (h *hearing) submit(ctx context.Context, request admit.Request, from origin
 			made.Object, err = asRequested(kind, made.Object)
 		}
 		if err != nil {
-			h.report(from.below(made), admit.Findings{{Severity: admit.Unchecked, Rule: admit.RuleSchema, Message: err.Error()}})
+			h.report(from.below(stored, made), admit.Findings{{Severity: admit.Unchecked, Rule: admit.RuleSchema, Message: err.Error()}})
 			continue
 		}
-		h.submit(ctx, admit.Request{Kind: kind, Object: made.Object, User: made.by, Authorized: true, State: h.in}, from.below(made))
+		h.submit(ctx, admit.Request{Kind: kind, Object: made.Object, User: made.by, Authorized: true, State: h.in}, from.below(stored, made))
 	}
 	return stored
 }
@@ -207,7 +214,7 @@ func asRequested(kind *admit.Kind, object client.Object) (client.Object, error) 
 
 // foretells is true for the policies that only warn of what would become of a workload's pods and claims.
 // Those are judged here themselves.
-func (*Cluster) foretells(policy string) bool {
+func foretells(policy string) bool {
 	return slices.Contains([]string{"banyan-scc-workloads", "banyan-workloads", "banyan-claim-templates"}, policy)
 }
 
@@ -225,31 +232,44 @@ func (h *hearing) recordChoice(ctx context.Context, choice *Choice, request admi
 // charge refuses what is larger by itself than a budget. Whether there is room for anything less is not known.
 func (h *hearing) charge(kind *admit.Kind, object client.Object, from origin) {
 	if site := h.in.site; site != nil && site.Labels[budget.BoundLabel] != "" && site.Labels[v1alpha1.EnforceLabel] != v1alpha1.EnforceWarn {
-		limiting, err := budget.CheckObject(site.path, kind.Resource.GroupResource(), object)
+		resource := kind.Resource.GroupResource()
+		limiting, err := budget.CheckObject(site.path, resource, object, 1)
 		for _, tenant := range limiting {
 			h.run.budgeted.Store(tenant, nil)
 		}
 		var findings admit.Findings
-		findings.Refuse(budget.QuotaName, err)
+		if findings.Refuse(budget.QuotaName, err); err == nil && from.replicas > 1 {
+			if _, err := budget.CheckObject(site.path, resource, object, int64(from.replicas)); err != nil {
+				findings.Addf(admit.Warning, budget.QuotaName, "", "not all %d replicas fit: %v", from.replicas, err)
+			}
+		}
 		h.report(from, findings)
 	}
 }
 
-// soften makes unchecked a refusal that something unknown could lift: a default class.
+// soften lowers a refusal that something unknown could lift: a default class, the address of a node, or who applies it.
 func (h *hearing) soften(object client.Object, findings admit.Findings) admit.Findings {
-	var field, unless string
+	var phrase, unless string
 	switch object := object.(type) {
 	case *corev1.PersistentVolumeClaim:
 		if object.Spec.StorageClassName == nil && len(admit.List[*storagev1.StorageClass](h.in, "")) == 0 {
-			field, unless = "leaving out spec.storageClassName", "the cluster has a default StorageClass that is allowed"
+			phrase, unless = "leaving out spec.storageClassName", "the cluster has a default StorageClass that is allowed"
 		}
 	case *networkingv1.Ingress:
 		if object.Spec.IngressClassName == nil && len(admit.List[*networkingv1.IngressClass](h.in, "")) == 0 {
-			field, unless = "leaving out spec.ingressClassName", "the cluster has a default IngressClass that is allowed"
+			phrase, unless = "leaving out spec.ingressClassName", "the cluster has a default IngressClass that is allowed"
+		}
+	case *networkingv1.NetworkPolicy:
+		if ptr.Deref(h.in.spec.Spec.Network.TrustNodes, true) {
+			phrase, unless = "/32 may hold", "that is the address of a node"
 		}
 	}
 	for i, finding := range findings {
-		if field != "" && finding.Severity == admit.Refusal && strings.Contains(finding.Message, field) {
+		if finding.Rule == admit.RuleRBAC && finding.Severity == admit.Refusal && h.run.User == nil {
+			_, lacking, _ := strings.Cut(finding.Message, "\n")
+			findings[i].Severity, findings[i].Message = admit.Warning, "an admin of the namespace may not apply it, for lack of "+lacking
+		}
+		if phrase != "" && finding.Severity == admit.Refusal && strings.Contains(finding.Message, phrase) {
 			findings[i].Severity, findings[i].Message = admit.Unchecked, "it is refused unless "+unless+": "+finding.Message
 		}
 	}

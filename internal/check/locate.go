@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"k8s.io/apimachinery/pkg/util/sets"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"banyan.dev/banyan/internal/admit"
 )
@@ -19,10 +20,12 @@ type origin struct {
 	// prefix begins the paths of its fields. Templated is false if they are nowhere in the document.
 	prefix    string
 	templated bool
+	// replicas is how many of it are made, if that is known.
+	replicas int32
 }
 
-func (o origin) below(p product) origin {
-	below := origin{of: admit.KindOf(p.Object).Kind, prefix: o.prefix, templated: o.templated && p.from != ""}
+func (o origin) below(owner client.Object, p product) origin {
+	below := origin{of: admit.KindOf(p.Object).Kind, prefix: o.prefix, templated: o.templated && p.from != "", replicas: replicasOf(owner)}
 	if p.from != "." {
 		below.prefix += p.from + "."
 	}
@@ -52,7 +55,7 @@ func (e *entry) locate(finding admit.Finding, from origin) Finding {
 	case finding.Rule == ruleDoor:
 		paths = firstOf(o.named(finding.Message), []string{finding.Field})
 	case finding.Field != "":
-		paths = []string{finding.Field}
+		paths = o.indexed(finding.Field)
 	default:
 		paths = firstOf(o.faulted(finding.Message), o.quoted(finding.Message), o.named(finding.Message), o.read(finding))
 	}
@@ -107,6 +110,19 @@ func excerptOf(fields map[string]any, prefix string) excerpt {
 func (o excerpt) has(path string) bool {
 	_, ok := o.values[path]
 	return ok
+}
+
+// indexed completes a path that lacks its positions in lists, as that of a mistyped value does, if only one fits.
+func (o excerpt) indexed(field string) (paths []string) {
+	for path := range o.values {
+		if index.ReplaceAllString(path, "") == field {
+			paths = append(paths, path)
+		}
+	}
+	if len(paths) != 1 {
+		return []string{field}
+	}
+	return paths
 }
 
 // faulted returns every field that a refusal by the SCCs lists.

@@ -16,6 +16,7 @@ import (
 	rbacv1 "k8s.io/api/rbac/v1"
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	utilruntime "k8s.io/apimachinery/pkg/util/runtime"
 	"k8s.io/apimachinery/pkg/util/sets"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -54,8 +55,8 @@ type Model struct {
 	unread map[string]string
 	// namespaces names those that each tenant has, or has had, in any cluster.
 	namespaces map[string]sets.Set[string]
-	// library holds the policies that a new hub has, once a Guardrail needs them.
-	library sets.Set[*guardrail.Stored]
+	// bound names the policies that Guardrails name.
+	bound sets.Set[string]
 
 	// localRoles takes every cluster to have the ClusterRoles that the hub has of its own.
 	localRoles access.LocalRoles
@@ -69,15 +70,15 @@ type Model struct {
 func NewModel(t *tree.Tree) *Model {
 	m := &Model{
 		Tree: t, compiled: &admit.Compiled{}, catalog: admit.NewCatalog(installed), objects: map[string]store{}, params: store{}, applied: map[client.Object][]byte{},
-		doubts: map[string]string{}, unread: map[string]string{}, namespaces: map[string]sets.Set[string]{}, clusters: map[string]*Cluster{},
+		doubts: map[string]string{}, unread: map[string]string{}, namespaces: map[string]sets.Set[string]{}, clusters: map[string]*Cluster{}, bound: sets.New[string](),
 	}
 	for _, object := range slices.Collect(t.All()) {
 		m.Put(everywhere, object.(client.Object))
 	}
 	if t.Cluster(v1alpha1.HubCluster) == nil {
-		t.Put(&v1alpha1.Cluster{ObjectMeta: metav1.ObjectMeta{Name: v1alpha1.HubCluster}})
+		t.Put(standIn(v1alpha1.HubCluster, nil))
 	}
-	m.settleRoles()
+	m.settle()
 	return m
 }
 
@@ -98,7 +99,7 @@ func (m *Model) Put(cluster string, objects ...client.Object) {
 		case *v1alpha1.Tenant:
 			delete(m.doubts, object.Name)
 		case *v1alpha1.Guardrail:
-			m.loadLibrary()
+			m.bound.Insert(object.Spec.Policy)
 		case *rbacv1.ClusterRole, *podsecurity.SCC:
 			m.rolesSettled = false
 		}
@@ -148,14 +149,14 @@ func (m *Model) Load(documents []manifest.Document, options Options) error {
 			}
 		}
 	}
-	m.settleRoles()
+	m.settle()
 	return nil
 }
 
-// unreported keeps a Guardrail from waiting for a hub's report on a policy that comes from a file.
+// unreported takes from a policy in a file what a hub reported of it, or of its last version.
 func unreported(object client.Object) client.Object {
 	if policy, isPolicy := object.(*guardrail.Stored); isPolicy {
-		policy.UID, policy.Generation, policy.Status = "", 0, admissionv1.ValidatingAdmissionPolicyStatus{}
+		policy.Status = admissionv1.ValidatingAdmissionPolicyStatus{}
 	}
 	return object
 }
@@ -175,22 +176,38 @@ func (m *Model) loadNamespace(namespace *corev1.Namespace, options Options) {
 	}
 }
 
-func (m *Model) loadLibrary() {
-	if m.library != nil {
-		return
+// settle adds to the tree what the hub's controllers would.
+func (m *Model) settle() {
+	m.settleRoles()
+	for name := range m.bound {
+		m.providePolicy(name)
 	}
-	m.library = sets.New[*guardrail.Stored]()
-	policies, err := manifests.Library()
-	utilruntime.Must(err)
-	for _, policy := range policies {
-		if kind := policy.GroupVersionKind(); kind.GroupKind() == policyKind && tree.Get[*guardrail.Stored](m.Tree, "", policy.GetName()) == nil {
-			object, err := read(m.catalog, manifest.Document{Object: policy}, "").decode()
-			utilruntime.Must(err)
-			m.library.Insert(object.(*guardrail.Stored))
-			m.Tree.Put(object)
+}
+
+// providePolicy has the tree hold a policy that a Guardrail names as a hub would: from its library, or type-checked.
+func (m *Model) providePolicy(name string) {
+	switch stored := tree.Get[*guardrail.Stored](m.Tree, "", name); {
+	case stored == nil && library()[name] != nil:
+		object, err := read(m.catalog, manifest.Document{Object: library()[name]}, "").decode()
+		utilruntime.Must(err)
+		object.(*guardrail.Stored).Status.TypeChecking = &admissionv1.TypeChecking{} // Its own tests see to that.
+		m.Tree.Put(object)
+	case stored != nil && stored.Status.TypeChecking == nil && stored.Spec.MatchConstraints != nil:
+		for _, checked := range guardrail.TypeChecked(stored, admit.TypeCheck) {
+			m.Tree.Put(checked)
 		}
 	}
 }
+
+var library = sync.OnceValue(func() map[string]*unstructured.Unstructured {
+	policies, err := manifests.Library()
+	utilruntime.Must(err)
+	byName := map[string]*unstructured.Unstructured{}
+	for _, policy := range policies {
+		byName[policy.GetName()] = policy
+	}
+	return byName
+})
 
 // settleRoles gives the tree the hub's ClusterRoles as they are after aggregation, with those that Grants may name.
 func (m *Model) settleRoles() {

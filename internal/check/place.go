@@ -76,7 +76,14 @@ func (r *run) assumeCluster(namespace, tenant string) *Cluster {
 		return nil
 	}
 	set := satisfying(selectors)
-	return r.cluster("assumed "+set.String(), &v1alpha1.Cluster{ObjectMeta: metav1.ObjectMeta{Name: cmp.Or(set[v1alpha1.ClusterLabel], "unknown"), Labels: set}}, true)
+	return r.cluster("assumed "+set.String(), standIn(cmp.Or(set[v1alpha1.ClusterLabel], "unknown"), set), true)
+}
+
+// standIn is a cluster whose spec is not known. It is taken to serve Routes, so that they get their defaults.
+func standIn(name string, set labels.Set) *v1alpha1.Cluster {
+	cluster := &v1alpha1.Cluster{ObjectMeta: metav1.ObjectMeta{Name: name, Labels: set}}
+	cluster.Spec.Routing = &v1alpha1.Routing{Domain: "routing-domain.invalid", GatewayClassName: "unknown"}
+	return cluster
 }
 
 // satisfying returns labels that all the selectors pick, if there are such.

@@ -25,7 +25,7 @@ import (
 type product struct {
 	client.Object
 	by user.Info
-	// from is the path of its template in the other, or empty if it has none.
+	// from is the path of its template in the other: "." if it has the other's own shape, and empty if it has none.
 	from string
 }
 
@@ -81,6 +81,20 @@ func productsOf(t *tree.Tree, object client.Object) (products []product) {
 		}
 	}
 	return products
+}
+
+// replicasOf takes an object that has its defaults.
+func replicasOf(object client.Object) int32 {
+	switch owner := object.(type) {
+	case *appsv1.ReplicaSet:
+		return *owner.Spec.Replicas
+	case *appsv1.StatefulSet:
+		return *owner.Spec.Replicas
+	case *corev1.ReplicationController:
+		return *owner.Spec.Replicas
+	default:
+		return 1
+	}
 }
 
 func statefulProducts(owner *appsv1.StatefulSet) (products []product) {

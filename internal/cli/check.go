@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"runtime"
 	"slices"
 	"strings"
 	"time"
@@ -78,6 +79,8 @@ func (c *checker) run(ctx context.Context) (err error) {
 	if c.options.User, err = c.applier(); err != nil {
 		return err
 	}
+	// Compiling CEL makes much garbage on a small heap. Memory that is never touched has it collected less often.
+	defer runtime.KeepAlive(make([]byte, 128<<20))
 	documents, err := c.files.read(c.session)
 	if err != nil {
 		return err
