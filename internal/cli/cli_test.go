@@ -15,6 +15,8 @@ import (
 	"k8s.io/cli-runtime/pkg/genericiooptions"
 
 	"banyan.dev/banyan/api/v1alpha1"
+	"banyan.dev/banyan/internal/access"
+	"banyan.dev/banyan/internal/tree"
 )
 
 // offline runs a command line whose kubeconfig does not exist, so that it fails if it needs a cluster.
@@ -107,7 +109,7 @@ func TestClustersSelectWhatKubectlWould(t *testing.T) {
 		text := terms[random.IntN(len(terms))] + "," + terms[random.IntN(len(terms))]
 		cluster := labels.Set{"env": []string{"prod", "dev"}[random.IntN(2)], []string{"zone", "gpu"}[random.IntN(2)]: []string{"a", "b"}[random.IntN(2)]}
 		want, _ := labels.Parse(text)
-		parsed, err := parseClusters(text)
+		parsed, err := tree.ParseClusters(text)
 		if err != nil {
 			t.Fatalf("%s: %v", text, err)
 		}
@@ -115,7 +117,7 @@ func TestClustersSelectWhatKubectlWould(t *testing.T) {
 			t.Fatalf("%s became %v (%v), which differs on %v", text, got, err, cluster)
 		}
 	}
-	if names, _ := parseClusters("east,west"); selectorText(names) != "banyan.dev/cluster in (east,west)" {
+	if names, _ := tree.ParseClusters("east,west"); tree.SelectorText(names) != "banyan.dev/cluster in (east,west)" {
 		t.Errorf("names became %v", names)
 	}
 }
@@ -129,10 +131,10 @@ func TestAnyTextMakesASubjectAGrantNameAndOneLine(t *testing.T) {
 			name[i] = alphabet[random.IntN(len(alphabet))]
 		}
 		subject := v1alpha1.Subject{Kind: []v1alpha1.SubjectKind{v1alpha1.UserKind, v1alpha1.GroupKind}[random.IntN(2)], Name: string(name)}
-		if got, err := parseSubjects([]string{subject.String(), subject.String()}); err != nil || !slices.Equal(got, []v1alpha1.Subject{subject}) {
+		if got, err := access.ParseSubjects([]string{subject.String(), subject.String()}); err != nil || !slices.Equal(got, []v1alpha1.Subject{subject}) {
 			t.Fatalf("%q was read back as %q (%v)", subject, got, err)
 		}
-		grant := grantName(v1alpha1.GrantSpec{Role: "system:Basic_user", Subjects: []v1alpha1.Subject{subject}})
+		grant := access.GrantName(v1alpha1.GrantSpec{Role: "system:Basic_user", Subjects: []v1alpha1.Subject{subject}})
 		if faults := validation.IsDNS1123Label(grant); len(faults) > 0 {
 			t.Fatalf("the Grant's name %q: %s", grant, faults)
 		}

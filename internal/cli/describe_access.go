@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"banyan.dev/banyan/api/v1alpha1"
+	"banyan.dev/banyan/internal/access"
 	"banyan.dev/banyan/internal/prose"
 	"banyan.dev/banyan/internal/tree"
 	"banyan.dev/banyan/internal/view"
@@ -38,8 +39,8 @@ func (g grantSummary) print(p *page) {
 	p.field("Grant", g.Name)
 	p.field("Tenant", g.Tenant)
 	p.field("Role", g.Role)
-	p.field("Subjects", strings.Join(subjectNames(g.Subjects), ", "))
-	p.field("Holds", cmp.Or(limitsOf(g.GrantSpec), "in every namespace of the subtree"))
+	p.field("Subjects", strings.Join(access.SubjectNames(g.Subjects), ", "))
+	p.field("Holds", cmp.Or(access.Limits(g.GrantSpec), "in every namespace of the subtree"))
 	p.field("Status", g.Status.sentence())
 }
 
@@ -77,7 +78,7 @@ func (l accessList) print(p *page) {
 			from += " (inherited)"
 		}
 		for _, subject := range grant.Subjects {
-			p.row(subject.String(), grant.Role, from, grant.Name, grant.Status.word(), cmp.Or(limitsOf(grant.GrantSpec), "none"))
+			p.row(subject.String(), grant.Role, from, grant.Name, grant.Status.word(), cmp.Or(access.Limits(grant.GrantSpec), "none"))
 		}
 	}
 	if len(l.Hidden) > 0 {

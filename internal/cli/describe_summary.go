@@ -62,7 +62,7 @@ func summarizeTenant(_ context.Context, t *target) (printable, error) {
 		Clusters: append([]string{}, t.tenant.Status.Clusters...), Status: readinessOf(t.tenant),
 	}
 	for _, tenant := range t.view.Path(t.name) {
-		if selector := selectorText(tenant.Spec.Clusters); selector != "" {
+		if selector := tree.SelectorText(tenant.Spec.Clusters); selector != "" {
 			summary.Selectors = append(summary.Selectors, setting{selector, tenant.Name})
 		}
 	}
@@ -125,7 +125,7 @@ func spaceSummaryOf(t *target) *spaceSummary {
 	space := t.space()
 	summary := &spaceSummary{
 		name: t.name, Tenant: t.tenant.Name, Path: strings.Join(t.path(), "/"),
-		Clusters: append([]string{}, space.Status.Clusters...), Selector: selectorText(space.Spec.Clusters),
+		Clusters: append([]string{}, space.Status.Clusters...), Selector: tree.SelectorText(space.Spec.Clusters),
 		DeletionPolicy: space.Spec.DeletionPolicy, Creator: space.Annotations[v1alpha1.CreatorAnnotation], Status: readinessOf(space),
 	}
 	if expiry, ok := space.Expiry(); ok {

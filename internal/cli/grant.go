@@ -55,7 +55,7 @@ Running the same command again changes nothing, but for the end that --for or --
 		RunE: func(command *cobra.Command, args []string) (err error) {
 			ctx, spec, flags := command.Context(), &grant.Spec, command.Flags()
 			spec.Role = args[0]
-			if spec.Subjects, err = parseSubjects(args[1:]); err != nil {
+			if spec.Subjects, err = access.ParseSubjects(args[1:]); err != nil {
 				return err
 			}
 			if flags.Changed("for") {
@@ -100,7 +100,7 @@ Running the same command again changes nothing, but for the end that --for or --
 func (w *writer) grant(ctx context.Context, grant *v1alpha1.Grant) error {
 	named, done := grant.Name != "", "created"
 	if !named {
-		grant.Name = grantName(grant.Spec)
+		grant.Name = access.GrantName(grant.Spec)
 	}
 	err := w.send(ctx, func(hub client.Client) (err error) {
 		done, err = access.Give(ctx, hub, grant, named)
@@ -110,7 +110,7 @@ func (w *writer) grant(ctx context.Context, grant *v1alpha1.Grant) error {
 		return explain(err, grant)
 	}
 	return w.finish(ctx, grant, fmt.Sprintf("Grant %q of tenant %q", grant.Name, v1alpha1.TenantOf(grant)),
-		fmt.Sprintf("%s: %s for %s", done, grant.Spec.Role, strings.TrimSuffix(prose.List(subjectNames(grant.Spec.Subjects))+" "+limitsOf(grant.Spec), " ")))
+		fmt.Sprintf("%s: %s for %s", done, grant.Spec.Role, strings.TrimSuffix(prose.List(access.SubjectNames(grant.Spec.Subjects))+" "+access.Limits(grant.Spec), " ")))
 }
 
 func (s *session) completeSubjects(ctx context.Context, tenant string) (words []string, _ error) {
@@ -120,7 +120,7 @@ func (s *session) completeSubjects(ctx context.Context, tenant string) (words []
 	}
 	grants, err := v.Grants(ctx, tenants...)
 	for _, grant := range grants {
-		words = append(words, subjectNames(grant.Spec.Subjects)...)
+		words = append(words, access.SubjectNames(grant.Spec.Subjects)...)
 	}
 	return words, err
 }

@@ -113,7 +113,7 @@ func (i *importer) printObjects(objects []client.Object) (err error) {
 	for _, object := range objects {
 		item, bare := object.(*unstructured.Unstructured)
 		if !bare {
-			if item, err = manifestOf(object); err != nil {
+			if item, err = manifest.Of(object); err != nil {
 				return err
 			}
 		}

@@ -15,6 +15,7 @@ import (
 
 	"banyan.dev/banyan/api/v1alpha1"
 	"banyan.dev/banyan/internal/access"
+	"banyan.dev/banyan/internal/manifest"
 	"banyan.dev/banyan/internal/prose"
 	"banyan.dev/banyan/internal/view"
 )
@@ -48,7 +49,7 @@ It cannot know who is in a group.
 			return s.completeSubjects(ctx, r.tenant)
 		}).complete,
 		RunE: func(command *cobra.Command, args []string) (err error) {
-			if r.subjects, err = parseSubjects(args); err != nil {
+			if r.subjects, err = access.ParseSubjects(args); err != nil {
 				return err
 			}
 			if r.tenant, err = s.tenantFor(command.Context(), "grants", "--tenant", r.tenant); err != nil {
@@ -95,9 +96,9 @@ func (r *revocation) run(ctx context.Context) error {
 		}
 		rest := "which is deleted"
 		if len(grant.Spec.Subjects) > 0 {
-			kept, rest = append(kept, grant), "which stays for "+prose.List(subjectNames(grant.Spec.Subjects))
+			kept, rest = append(kept, grant), "which stays for "+prose.List(access.SubjectNames(grant.Spec.Subjects))
 		}
-		r.sayf("%s taken out of Grant %q (%s) of tenant %q, %s", prose.List(subjectNames(named)), grant.Name, grant.Spec.Role, r.tenant, rest)
+		r.sayf("%s taken out of Grant %q (%s) of tenant %q, %s", prose.List(access.SubjectNames(named)), grant.Name, grant.Spec.Role, r.tenant, rest)
 	}
 	if err := cmp.Or(r.printKept(kept), r.awaitKept(ctx, kept)); err != nil {
 		return err
@@ -152,11 +153,11 @@ func (r *revocation) printKept(kept []*v1alpha1.Grant) error {
 	list.SetAPIVersion("v1")
 	list.SetKind("List")
 	for _, grant := range kept {
-		manifest, err := manifestOf(grant)
+		written, err := manifest.Of(grant)
 		if err != nil {
 			return err
 		}
-		list.Items = append(list.Items, *manifest)
+		list.Items = append(list.Items, *written)
 	}
 	return r.output.encode(r.Out, list)
 }
@@ -181,7 +182,7 @@ func (r *revocation) awaitKept(ctx context.Context, kept []*v1alpha1.Grant) erro
 func (r *revocation) reportRemains(v *view.View, others []*v1alpha1.Grant, unmatched []v1alpha1.Subject) error {
 	var findings []string
 	if len(unmatched) > 0 {
-		findings = append(findings, fmt.Sprintf("tenant %q has no %s for %s", r.tenant, strings.TrimSpace(r.role+" Grant"), prose.List(subjectNames(unmatched))))
+		findings = append(findings, fmt.Sprintf("tenant %q has no %s for %s", r.tenant, strings.TrimSpace(r.role+" Grant"), prose.List(access.SubjectNames(unmatched))))
 	}
 	for _, grant := range others {
 		how := "has %s through Grant %q of tenant %q"

@@ -13,6 +13,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"banyan.dev/banyan/api/v1alpha1"
+	"banyan.dev/banyan/internal/access"
 	"banyan.dev/banyan/internal/audit"
 	"banyan.dev/banyan/internal/prose"
 )
@@ -48,7 +49,7 @@ func (r *revocation) addAllFlag(command *cobra.Command) {
 		if !all {
 			return inOneTenant(command, args)
 		}
-		if r.subjects, err = parseSubjects(args); err != nil {
+		if r.subjects, err = access.ParseSubjects(args); err != nil {
 			return err
 		}
 		for i, subject := range r.subjects {
@@ -154,7 +155,7 @@ func (r *revocation) awaitUnbound(ctx context.Context, fleet *audit.Fleet) error
 func (r *revocation) reportOffboarding(done offboarding) error {
 	var findings []string
 	tell := func(subjects []v1alpha1.Subject, from string, deleted bool, failure string) {
-		switch who := prose.List(subjectNames(subjects)); {
+		switch who := prose.List(access.SubjectNames(subjects)); {
 		case failure != "":
 			findings = append(findings, fmt.Sprintf("%s could not be taken out of %s: %s", who, from, failure))
 		case deleted:
@@ -173,7 +174,7 @@ func (r *revocation) reportOffboarding(done offboarding) error {
 		}
 	}
 	if len(done.Grants)+len(done.Bindings)+len(done.Remaining) == 0 {
-		findings = append(findings, fmt.Sprintf("no Grant or binding was found for %s; check the spelling", prose.List(subjectNames(r.subjects))))
+		findings = append(findings, fmt.Sprintf("no Grant or binding was found for %s; check the spelling", prose.List(access.SubjectNames(r.subjects))))
 	}
 	remaining := map[string][]audit.Answer{}
 	for _, answer := range done.Remaining {

@@ -5,6 +5,8 @@ import (
 
 	"github.com/spf13/cobra"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"banyan.dev/banyan/internal/tree"
 )
 
 // clusterSelector is the value of --clusters: names such as east,west, or a label selector such as env=prod.
@@ -15,7 +17,7 @@ func (s *session) addClustersFlag(command *cobra.Command, selector **metav1.Labe
 	completeFlag(command, "clusters", s.clusterNames)
 }
 
-func (c clusterSelector) String() string { return selectorText(*c.selector) }
+func (c clusterSelector) String() string { return tree.SelectorText(*c.selector) }
 
 func (c clusterSelector) Type() string { return "selector" }
 
@@ -23,6 +25,6 @@ func (c clusterSelector) Set(value string) (err error) {
 	if *c.selector != nil {
 		return errors.New("give it once, with commas")
 	}
-	*c.selector, err = parseClusters(value)
+	*c.selector, err = tree.ParseClusters(value)
 	return err
 }

@@ -13,6 +13,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"banyan.dev/banyan/api/v1alpha1"
+	"banyan.dev/banyan/internal/manifest"
 )
 
 const pollInterval = 100 * time.Millisecond
@@ -106,11 +107,11 @@ func (w *writer) report(object client.Object, format string, args ...any) error 
 		w.sayf(format, args...)
 		return nil
 	}
-	manifest, err := manifestOf(object)
+	written, err := manifest.Of(object)
 	if err != nil {
 		return err
 	}
-	return w.output.encode(w.Out, manifest)
+	return w.output.encode(w.Out, written)
 }
 
 // sayf tells what was done. With -o it keeps out of the output.
