@@ -121,13 +121,15 @@ func (d *accessData) answer(r *request) error {
 			groups[i] = strings.TrimSpace(groups[i])
 		}
 		d.Question = fmt.Sprintf("What %s holds", audit.Canonical(subjects[0]))
-		d.Grants = look(r, func(s sight.Sight) sight.Some[sight.Grant] {
-			return s.GrantsTo(scope.Tenant, subjects[0], groups, sight.MaxRows)
-		})
+		d.Grants = look(r, func(s sight.Sight) sight.Some[sight.Grant] { return s.GrantsTo(scope, subjects[0], groups) })
 		d.fold(clusters.Access(subjects[0], groups))
 	} else if resource := form.Parse(f, "resource", clusters.Resolve); !f.Refused() {
 		d.Question = fmt.Sprintf("Who may %s %s", f.Text("verb"), resource)
-		d.fold(clusters.WhoCan(r.Context(), audit.Question{Verb: f.Text("verb"), Resource: resource}))
+		question := audit.Question{Verb: f.Text("verb"), Resource: resource}
+		d.fold(clusters.WhoCan(r.Context(), question))
+		if slices.ContainsFunc(d.Gaps, func(gap audit.Gap) bool { return len(gap.Namespaces) > 0 }) {
+			d.Grants = look(r, func(s sight.Sight) sight.Some[sight.Grant] { return s.GrantsAllowing(scope, question) })
+		}
 	}
 	return nil
 }

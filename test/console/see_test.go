@@ -108,6 +108,9 @@ func TestTheAccessExplorerGivesThePath(t *testing.T) {
 		"down "+c.retail.Name+" › "+c.payments.Name, "contractor RoleBinding on-the-side, by hand", "may be incomplete")
 	h.Must(t, c.lead.Get("/access?verb=create&resource=rolebindings").Is(http.StatusOK, "!"+c.dev.Name))
 	h.Must(t, c.lead.Get("/access?ask=what&subject="+c.dev.Name).Is(http.StatusOK, "Their Grants", "banyan:edit", "east/"+c.checkout.Name, "!contractor"))
+	// A developer may read no bindings, and is told what the Grants say.
+	h.Must(t, c.dev.Get("/access?verb=get&resource=secrets&namespace="+c.checkout.Name).Is(http.StatusOK, "Grants that allow it", c.dev.Name+" edit "+c.payments.Name, "!contractor"))
+	h.Must(t, c.dev.Get("/access?verb=create&resource=rolebindings").Is(http.StatusOK, "!Grants that allow it"))
 	refusedAt(t, c.lead.Get("/access?verb=get&resource=secrts"), "resource", "no resource")
 }
 

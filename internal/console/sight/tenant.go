@@ -2,11 +2,8 @@ package sight
 
 import (
 	"slices"
-	"time"
 
 	"banyan.dev/banyan/api/v1alpha1"
-	"banyan.dev/banyan/internal/access"
-	"banyan.dev/banyan/internal/audit"
 	"banyan.dev/banyan/internal/podsecurity"
 	"banyan.dev/banyan/internal/tree"
 	"banyan.dev/banyan/internal/view"
@@ -35,19 +32,6 @@ type Tenant struct {
 	Network Network
 }
 
-// Grant is a Grant as it bears on a tenant.
-type Grant struct {
-	Name, From, Role string
-	Inherited        bool
-	Subjects         Some[v1alpha1.Subject]
-	// Limits says where it holds, if not in every namespace.
-	Limits string
-	// Expires is zero for a Grant that stays.
-	Expires   time.Time
-	Health    Health
-	Revocable bool
-}
-
 // Guardrail is one that holds for a tenant, or one of its own that does not.
 type Guardrail struct {
 	v1alpha1.GuardrailInForce
@@ -71,48 +55,13 @@ func (s Sight) Tenant(name string, most int) *Tenant {
 	for _, step := range slices.Backward(tenant.Path) {
 		if step.Seen {
 			grants = append(grants, byName(tree.InHome[*v1alpha1.Grant](s.tree, step.Name))...)
-		} else {
+		} else if s.stored(step.Name) != nil {
 			tenant.Hidden = slices.Insert(tenant.Hidden, 0, step.Name)
 		}
 	}
 	tenant.Grants = firstAs(grants, most, func(grant *v1alpha1.Grant) Grant { return s.grant(grant, name, most) })
 	tenant.SCCs = s.sccs(stored, grants, namespaces)
 	return tenant
-}
-
-func (s Sight) grant(stored *v1alpha1.Grant, seenFrom string, most int) Grant {
-	from, spec := v1alpha1.TenantOf(stored), stored.Spec
-	grant := Grant{
-		Name: stored.Name, From: from, Role: spec.Role, Inherited: from != seenFrom, Subjects: First(spec.Subjects, most),
-		Health: HealthOf(stored), Revocable: from == seenFrom && s.MayRevoke(stored),
-	}
-	if spec.ExpiresAt != nil {
-		grant.Expires, spec.ExpiresAt = spec.ExpiresAt.Time, nil
-	}
-	grant.Limits = access.Limits(spec)
-	return grant
-}
-
-// GrantsTo returns the Grants in a subtree that name a subject or one of these groups, and those above that the
-// person sees. With no top it returns all that they see.
-func (s Sight) GrantsTo(top string, subject v1alpha1.Subject, groups []string, most int) Some[Grant] {
-	tenants := s.Tenants()
-	if top != "" {
-		tenants = slices.DeleteFunc(tenants, func(name string) bool {
-			return !slices.Contains(s.tree.Lineage(name), top) && !slices.Contains(s.tree.Lineage(top), name)
-		})
-	}
-	var grants []*v1alpha1.Grant
-	for _, tenant := range tenants {
-		for _, grant := range byName(tree.InHome[*v1alpha1.Grant](s.tree, tenant)) {
-			if slices.ContainsFunc(grant.Spec.Subjects, func(named v1alpha1.Subject) bool {
-				return audit.Canonical(named) == audit.Canonical(subject) || (named.Kind == v1alpha1.GroupKind && slices.Contains(groups, named.Name))
-			}) {
-				grants = append(grants, grant)
-			}
-		}
-	}
-	return firstAs(grants, most, func(grant *v1alpha1.Grant) Grant { return s.grant(grant, v1alpha1.TenantOf(grant), screenful) })
 }
 
 // guardrails takes the ancestors' from the status, which is all that the tenant's people may read of them.
