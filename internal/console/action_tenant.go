@@ -3,7 +3,6 @@ package console
 import (
 	"context"
 	"fmt"
-	"maps"
 	"slices"
 	"strings"
 
@@ -74,14 +73,18 @@ func createTenant(_ *request, parent subject) (*action, error) {
 	}, nil
 }
 
-// budgetFields shows a budget, and beside each amount the bound that a tenant's status gives for it.
+// budgetFields shows a budget, and beside each amount what a tenant's status says of it.
 func budgetFields(amounts v1alpha1.Amounts, bounded *v1alpha1.Tenant) []*form.Field {
 	fields := make([]*form.Field, len(sight.Everyday))
 	for i, name := range sight.Everyday {
-		fields[i] = &form.Field{Name: string(name), Label: sight.Label(name) + " budget", Half: true, Placeholder: "no limit of its own", Blame: []string{" " + string(name) + ",", string(name) + " is ", "spec.budget." + string(name)}}
+		fields[i] = &form.Field{
+			Name: string(name), Label: sight.Label(name) + " budget", Half: true, Placeholder: "no limit of its own",
+			Blame: []string{" " + string(name) + ",", string(name) + " is ", "spec.budget." + string(name)},
+		}
 		for _, use := range bounded.Status.Budget {
-			if use.Resource == name && (amounts == nil || use.Tightest.Tenant != bounded.Name) {
-				fields[i].Help = fmt.Sprintf("Within the %s of %s.", sight.Amount(name, use.Tightest.Limit), use.Tightest.Tenant)
+			if use.Resource == name {
+				fields[i].Help = fmt.Sprintf("%s uses %s. The tightest budget is the %s of %s.",
+					bounded.Name, sight.Amount(name, use.Used), sight.Amount(name, use.Tightest.Limit), use.Tightest.Tenant)
 			}
 		}
 	}
@@ -125,12 +128,10 @@ func budgetIn(f *form.Form, stored v1alpha1.Amounts) v1alpha1.Amounts {
 }
 
 func setBudget(_ *request, tenant subject) (*action, error) {
-	shown := v1alpha1.Amounts{}
-	maps.Copy(shown, tenant.Spec.Budget)
 	return &action{
 		Title: "Budget of " + tenant.Name, Submit: "Set budget", offered: tenant.can.Change,
 		About: "It limits the whole subtree, in all clusters together. Lowering it stops new pods, and evicts none.",
-		Form:  &form.Form{Fields: budgetFields(shown, tenant.Tenant)},
+		Form:  &form.Form{Fields: budgetFields(tenant.Spec.Budget, tenant.Tenant)},
 		build: func(f *form.Form) (change, error) {
 			after := tenant.DeepCopy()
 			after.Spec.Budget = budgetIn(f, tenant.Spec.Budget)

@@ -14,7 +14,7 @@ import (
 
 const (
 	signInPath = "/sign-in"
-	// DemoPath, with the key in the query, is a sandbox's link. No other console has it.
+	// DemoPath is a sandbox's link, with the key in its query. No other console has it.
 	DemoPath = "/demo"
 )
 

@@ -42,7 +42,7 @@ func newTab(t *testing.T, console *h.Console) *tab {
 	h.Must(t, err)
 	provider := sha256.Sum256(console.Provider.Certificate().RawSubjectPublicKeyInfo)
 	// As root, chromedp turns Chromium's own sandbox off.
-	allocator, stop := chromedp.NewExecAllocator(context.Background(), append(chromedp.DefaultExecAllocatorOptions[:], //nolint:usetesting // It outlives the test's, to close in order.
+	allocator, stop := chromedp.NewExecAllocator(context.Background(), append(chromedp.DefaultExecAllocatorOptions[:],
 		chromedp.ExecPath(program), chromedp.DisableGPU, chromedp.WindowSize(1360, 900), chromedp.WSURLReadTimeout(stepTimeout),
 		chromedp.Flag("disable-quic", true), chromedp.Flag("disable-component-update", true),
 		chromedp.Flag("host-resolver-rules", "MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"),

@@ -223,7 +223,7 @@ func TestImpersonationIsOptInAndNeverOfKubernetesOwnNames(t *testing.T) {
 	for _, cluster := range c.Clusters {
 		for _, object := range rights {
 			h.Create(t, cluster.Client, object.DeepCopy())
-			t.Cleanup(func() { h.Must(t, cluster.Client.Delete(context.Background(), object)) }) //nolint:usetesting // The test's has ended by then.
+			t.Cleanup(func() { h.Must(t, cluster.Client.Delete(context.Background(), object)) })
 		}
 	}
 	group := h.Name("vouched-leads")
