@@ -8,11 +8,14 @@ import (
 	"time"
 
 	"github.com/spf13/cobra"
+	"golang.org/x/text/unicode/norm"
 	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/apimachinery/pkg/util/sets"
 
 	"banyan.dev/banyan/internal/manifest"
 	"banyan.dev/banyan/internal/plan"
 	"banyan.dev/banyan/internal/plan/live"
+	"banyan.dev/banyan/internal/prose"
 )
 
 func init() { registerCommand(planCommand) }
@@ -51,6 +54,7 @@ It exits with 1 if the change can harm a workload, or if something could not be 
 			if err := p.output.print(s.Out, made); err != nil {
 				return err
 			}
+			p.warnOfSpellings(made)
 			return verdictOn(made)
 		},
 	}
@@ -93,6 +97,13 @@ func (p *planning) plan(ctx context.Context) (*plan.Plan, error) {
 		if err != nil {
 			return nil, err
 		}
+		// It is what a failed command leaves in a pipe. Only the side before may be empty, as it is for a first change.
+		if len(each.paths) > 0 && len(documents) == 0 {
+			if each.into != &against {
+				return nil, fmt.Errorf("there is no object in %s", prose.List(each.paths))
+			}
+			p.notef("Warning: there is no object in %s, so all is new", prose.List(each.paths))
+		}
 		if *each.into, err = plan.ReadFiles(documents); err != nil {
 			return nil, err
 		}
@@ -119,6 +130,19 @@ func (p *planning) plan(ctx context.Context) (*plan.Plan, error) {
 		return nil, err
 	}
 	return hub.Plan(ctx, change)
+}
+
+// warnOfSpellings explains a name that looks like another, and is not.
+func (s *session) warnOfSpellings(p *plan.Plan) {
+	names := sets.New[string]()
+	for _, access := range p.Access {
+		if !norm.NFC.IsNormalString(access.Subject.Name) {
+			names.Insert(access.Subject.Name)
+		}
+	}
+	for _, name := range sets.List(names) {
+		s.notef("Warning: to Kubernetes, %+q is not %+q, though they look the same", name, norm.NFC.String(name))
+	}
 }
 
 func (s *session) openHub(ctx context.Context, contexts memberContexts) (*live.Hub, error) {

@@ -143,6 +143,9 @@ func (a *auditor) fleet(ctx context.Context) (*audit.Fleet, error) {
 	if err != nil {
 		return nil, err
 	}
+	if len(documents) == 0 {
+		a.notef("Warning: there is no object in %s", prose.List(a.files))
+	}
 	return audit.FromFiles(documents, time.Now(), a.scope)
 }
 

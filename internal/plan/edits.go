@@ -151,7 +151,7 @@ func hubRoles(t *tree.Tree) roles.Set {
 }
 
 // Reach returns the tenants whose own namespaces a change can reach, so that a caller need read no others' Spaces.
-func Reach(state State, change Change) []string { return sets.List(newPlanner(state, change).reach()) }
+func Reach(state State, change Change) []string { return sets.List(newPlanner(state, change).tenants) }
 
 func (p *planner) reach() sets.Set[string] {
 	own, tops := sets.New[string](), sets.New[string]()

@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"maps"
+	"runtime"
 	"slices"
 	"time"
 
@@ -12,6 +13,7 @@ import (
 	rbacv1 "k8s.io/api/rbac/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/sets"
+	"k8s.io/client-go/util/workqueue"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"banyan.dev/banyan/api/v1alpha1"
@@ -45,15 +47,17 @@ type Files struct {
 // ReadFiles decodes documents. A mistake in one is a *manifest.Error.
 func ReadFiles(documents []manifest.Document) (Files, error) {
 	files, at := Files{others: sets.New[string]()}, map[Object]int{}
-	for _, document := range documents {
-		object, err := decode(document)
-		if err != nil {
-			return files, err
-		}
+	objects, mistakes := make([]client.Object, len(documents)), make([]error, len(documents))
+	workqueue.ParallelizeUntil(context.Background(), runtime.GOMAXPROCS(0), len(documents), func(i int) { objects[i], mistakes[i] = decode(documents[i]) })
+	if err := cmp.Or(mistakes...); err != nil {
+		return files, err
+	}
+	for i, document := range documents {
+		object := objects[i]
 		if object == nil {
 			files.others.Insert(document.Object.GetKind())
-		} else if i, repeated := at[NameOf(object)]; repeated {
-			files.Items[i] = File{object, document}
+		} else if earlier, repeated := at[NameOf(object)]; repeated {
+			files.Items[earlier] = File{object, document}
 		} else {
 			at[NameOf(object)], files.Items = len(files.Items), append(files.Items, File{object, document})
 		}
@@ -123,9 +127,11 @@ func Between(ctx context.Context, before, after Files, now time.Time) *Plan {
 		} else {
 			t.Put(object)
 		}
-		if own := Stored(shipped, object); !kept.Has(NameOf(object)) && own != nil {
+		switch own := Stored(shipped, object); {
+		case kept.Has(NameOf(object)):
+		case own != nil:
 			change.Store(own)
-		} else if !kept.Has(NameOf(object)) {
+		default:
 			change.Remove(object)
 		}
 	}
@@ -162,7 +168,7 @@ func (p *planner) findLacks() {
 		}
 	}
 	var unplaced []string
-	for tenant := range p.reach() {
+	for tenant := range p.tenants {
 		for _, t := range []*tree.Tree{p.before, p.after} {
 			for s := range tree.InHome[*v1alpha1.Space](t, tenant) {
 				if !placed(p.before, s) && !placed(p.after, s) && t.Path(tenant) != nil {

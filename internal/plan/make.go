@@ -90,7 +90,6 @@ func Make(ctx context.Context, state State, change Change) *Plan {
 }
 
 func (p *planner) run(ctx context.Context) *Plan {
-	p.tenants = p.reach()
 	p.compile(ctx)
 	p.compareNamespaces()
 	p.compareAccess(ctx)
@@ -105,7 +104,7 @@ func (p *planner) run(ctx context.Context) *Plan {
 }
 
 func newPlanner(state State, change Change) *planner {
-	p := &planner{State: state, relabelled: change.Namespaces, pruned: pruned{}, read: reader{map[string][]client.Object{}, map[string]roles.Set{}}}
+	p := &planner{State: state, relabelled: change.Namespaces, pruned: pruned{}, read: reader{lists: map[string][]client.Object{}, roles: map[string]roles.Set{}}}
 	if p.Sees == nil {
 		p.Sees = func(string) bool { return true }
 	}
@@ -119,6 +118,7 @@ func newPlanner(state State, change Change) *planner {
 	}
 	p.after = p.before.Snapshot(p.Named)
 	p.apply(change)
+	p.tenants = p.reach()
 	return p
 }
 
@@ -166,6 +166,9 @@ func (p *planner) uncheckedf(format string, args ...any) {
 }
 
 func (p *planner) finish() *Plan {
+	if len(p.read.skipped) > 0 {
+		p.notef("no cluster was read, so this leaves out %s", prose.List(distinct(p.read.skipped)))
+	}
 	p.plan.Notes, p.plan.Unchecked, p.plan.Pruned = distinct(p.plan.Notes), distinct(p.plan.Unchecked), p.pruned.sorted()
 	return &p.plan
 }

@@ -33,6 +33,8 @@ const (
 type reader struct {
 	lists map[string][]client.Object
 	roles map[string]roles.Set
+	// skipped names what would have been read, if there were a way to.
+	skipped []string
 }
 
 // list returns a cluster's objects of one kind in some namespaces or, if those are nil, in all. What it cannot read
@@ -65,7 +67,7 @@ func (p *planner) list(ctx context.Context, cluster, what string, kind client.Ob
 // connect returns nil, and says so in the plan, if a cluster cannot be read.
 func (p *planner) connect(cluster, what string) client.Client {
 	if p.Connect == nil {
-		p.notef("no cluster was read, so this leaves out %s", what)
+		p.read.skipped = append(p.read.skipped, what)
 		return nil
 	}
 	c, err := p.Connect(cluster)

@@ -34,7 +34,6 @@ const (
 // restore. It compares what the member holds with what the tree compiles to. The cluster is one of the tree's.
 func Resume(ctx context.Context, state State, cluster *v1alpha1.Cluster) *Plan {
 	r := resumption{newPlanner(state, Change{}), cluster}
-	r.tenants = sets.New[string]()
 	for tenant := range tree.In[*v1alpha1.Tenant](r.after, "") {
 		r.tenants.Insert(tenant.Name)
 	}

@@ -154,6 +154,9 @@ func TestMistakesInFilesEndWithTheirLineAndStatusTwo(t *testing.T) {
 		h.Must(t, os.WriteFile(path, []byte(text), 0o600))
 		h.Says(t, banyan.Exits(cli.ExitFailure, "plan", "-f", good, "--against", path).Stderr, path+want)
 	}
+	h.Says(t, banyan.Exits(cli.ExitFailure, "plan", "-f", "-", "--against", good).Stderr, "no object")
+	team := h.Tenant("team", nil)
+	h.Says(t, banyan.Exits(cli.ExitFine, "plan", "-f", file(t, team, h.Grant(team, "view", h.Group("zoe\u0308"))), "--against", "-").Stderr, "all is new", "look the same")
 	h.Says(t, banyan.Exits(cli.ExitFailure, "plan", "-f", "-", "--against", "-").Stderr, "only once")
 	h.Says(t, banyan.Exits(cli.ExitFinding, "plan", "-f", file(t, h.Grant(h.Tenant("absent", nil), "view", h.Group("a"))), "--against", good).Stdout, "which the files lack")
 }
