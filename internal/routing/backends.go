@@ -1,10 +1,8 @@
 package routing
 
 import (
-	"cmp"
 	"fmt"
 	"slices"
-	"strings"
 
 	routev1 "github.com/openshift/api/route/v1"
 	corev1 "k8s.io/api/core/v1"
@@ -21,7 +19,7 @@ const defaultWeight = 100
 // Service is the ports of a Service that a gateway can send to.
 type Service struct {
 	Ports []Port
-	// Ambiguous marks one that a gateway may take for an older Service.
+	// Ambiguous marks one that a gateway may take for another Service.
 	Ambiguous bool
 
 	key     types.NamespacedName
@@ -45,26 +43,6 @@ func ServiceOf(service *corev1.Service) *Service {
 		}
 	}
 	return trimmed
-}
-
-// backendName is what Traefik before 3.7.6 calls a Service. It keeps one backend for each name, so the requests
-// for a-b/c would go to the pods of a/b-c.
-func backendName(key types.NamespacedName) string {
-	return strings.Join(strings.FieldsFunc(key.Namespace+"-"+key.Name, func(character rune) bool { return character == '-' }), "-")
-}
-
-// serviceAmong picks a Service out of all that share its backend name, or gives nil. The name goes to the oldest,
-// routed or not, so that nobody can take it from a Route that is served.
-func serviceAmong(key types.NamespacedName, namesakes []*Service) *Service {
-	slices.SortFunc(namesakes, func(a, b *Service) int {
-		return cmp.Or(cmp.Compare(a.created, b.created), cmp.Compare(a.key.String(), b.key.String()))
-	})
-	for i, service := range namesakes {
-		if service.key == key {
-			return &Service{Ports: service.Ports, Ambiguous: i > 0}
-		}
-	}
-	return nil
 }
 
 // selectedBy returns the ports that a Route sends to: the first that it names, or all if it names none.

@@ -75,6 +75,12 @@ func (c *compiler) compile() *Refusal {
 		c.ignore("no effect comes of %s", prose.Named("annotation", keys))
 	}
 	c.backends, c.plan.Unresolved = backendsOf(c.route, c.Services)
+	for _, b := range c.backends {
+		if c.Services[b.service].Ambiguous {
+			return refuse(ReasonAmbiguousBackend, "a gateway may take Service %s for one that was there first, whose namespace and name also join to %s; use a Service of another name",
+				b.service, backendName(client.ObjectKey{Namespace: c.route.Namespace, Name: b.service}))
+		}
+	}
 
 	if c.Claim.Passthrough {
 		c.passThrough()
@@ -109,12 +115,6 @@ func (c *compiler) admit() *Refusal {
 			prose.Named("annotation", restrictions(c.route)))
 	case rewrite != "" && !strings.HasPrefix(rewrite, "/"):
 		return refuse(ReasonExtendedValidationFailed, "annotation %s must begin with /", RewriteAnnotation)
-	}
-	for _, target := range targetsOf(c.route) {
-		if service := c.Services[target.Name]; service != nil && service.Ambiguous {
-			return refuse(ReasonAmbiguousBackend, "a gateway may take Service %s for an older one, whose namespace and name also join to %s; use a Service of another name",
-				target.Name, backendName(client.ObjectKey{Namespace: c.route.Namespace, Name: target.Name}))
-		}
 	}
 	return nil
 }

@@ -94,14 +94,29 @@ func TestAGeneratedHostBelongsToTheLongestNamespace(t *testing.T) {
 	}
 }
 
-func TestTheOldestServiceHasItsBackendName(t *testing.T) {
+func TestWhichServiceHasABackendName(t *testing.T) {
 	older := &Service{key: types.NamespacedName{Namespace: "a", Name: "b--c"}, created: 1}
 	newer := &Service{key: types.NamespacedName{Namespace: "a-b", Name: "c"}, created: 2}
 	if backendName(older.key) != backendName(newer.key) {
 		t.Fatalf("the names are %s and %s", backendName(older.key), backendName(newer.key))
 	}
 	both := []*Service{newer, older}
-	if serviceAmong(older.key, both).Ambiguous || !serviceAmong(newer.key, both).Ambiguous || serviceAmong(newer.key, []*Service{older}) != nil {
-		t.Error("the name is not the older one's alone")
+	if serviceAmong(newer.key, []*Service{older}, nil) != nil {
+		t.Error("a namesake stands in for a Service that does not exist")
+	}
+	for name, test := range map[string]struct {
+		served incumbents
+		holder *Service
+	}{
+		"none is served":         {nil, older},
+		"the newer is served":    {incumbents{newer.key: newer.created}, newer},
+		"both are served":        {incumbents{older.key: older.created, newer.key: newer.created}, older},
+		"it has been re-created": {incumbents{newer.key: 0}, older},
+	} {
+		for _, service := range []*Service{older, newer} {
+			if got := serviceAmong(service.key, both, test.served).Ambiguous; got != (service != test.holder) {
+				t.Errorf("%s: %s has Ambiguous=%t", name, service.key, got)
+			}
+		}
 	}
 }

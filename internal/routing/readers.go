@@ -71,7 +71,7 @@ func serviceAt(key client.ObjectKey) source {
 
 func (r *router) readService(task fleet.Task, key client.ObjectKey) *Service {
 	r.readers.add(task, serviceAt(key))
-	return serviceAmong(key, r.services.In(backendName(key)))
+	return serviceAmong(key, r.services.In(backendName(key)), r.incumbents)
 }
 
 // readSecret returns nil for a Secret that does not exist, or that no Secret could be.

@@ -47,7 +47,8 @@ type router struct {
 	routes    fleet.Mirror[*routev1.Route, string]
 	ingresses fleet.Mirror[*networkingv1.Ingress, struct{}]
 	// services are grouped by their backend name.
-	services fleet.Mirror[*Service, string]
+	services   fleet.Mirror[*Service, string]
+	incumbents incumbents
 	// secrets only tells of changes. A task reads what it needs, so that no Secret's key is kept.
 	secrets fleet.Mirror[struct{}, struct{}]
 	readers readers
@@ -116,10 +117,11 @@ func (r *router) start(ctx context.Context) error {
 	if err := group.Wait(); err != nil {
 		return err
 	}
-	if r.routing != nil {
-		r.openLedger()
+	if r.routing == nil {
+		return nil
 	}
-	return nil
+	r.openLedger()
+	return r.findIncumbents(ctx)
 }
 
 // trimRoute takes a Route that is being deleted as gone.
