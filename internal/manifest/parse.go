@@ -4,47 +4,72 @@ import (
 	"bufio"
 	"bytes"
 	"cmp"
+	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
 	"regexp"
+	"runtime"
 	"slices"
 	"strconv"
 	"strings"
+	"sync/atomic"
 
 	"go.yaml.in/yaml/v3"
+	"golang.org/x/sync/errgroup"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	utiljson "k8s.io/apimachinery/pkg/util/json"
 	utilyaml "k8s.io/apimachinery/pkg/util/yaml"
 	kubeyaml "sigs.k8s.io/yaml"
 )
 
-// parser reads one file. Kubernetes' YAML library gives the values, so that `yes`, `0755` and a
+// parser reads one document of a file. Kubernetes' YAML library gives the values, so that `yes`, `0755` and a
 // repeated key mean what they do to kubectl. It keeps no lines, so those come from a syntax tree.
 type parser struct {
 	file string
-	// offset is the number of lines before the current document.
-	offset     int
-	aliasBytes int
+	// offset is the number of lines before the document.
+	offset int
+	// aliasBytes counts for the whole file.
+	aliasBytes *atomic.Int64
 }
 
-func (p *parser) documents(text []byte) ([]Document, error) {
-	var documents []Document
-	for reader := utilyaml.NewYAMLReader(bufio.NewReader(bytes.NewReader(text))); ; {
+// parse reads a file's documents side by side, and returns the first mistake in it.
+func parse(file string, text []byte) ([]Document, error) {
+	type outcome struct {
+		documents []Document
+		err       error
+	}
+	var outcomes []*outcome
+	parsing, failed := errgroup.WithContext(context.Background())
+	parsing.SetLimit(runtime.GOMAXPROCS(0))
+	next := parser{file: file, aliasBytes: new(atomic.Int64)}
+	for reader := utilyaml.NewYAMLReader(bufio.NewReader(bytes.NewReader(text))); failed.Err() == nil; {
 		part, err := reader.Read()
 		if errors.Is(err, io.EOF) {
-			return documents, nil
-		} else if err != nil {
-			return nil, p.errorAt(1, fmt.Errorf("in the document that starts here: %w", err))
+			break
 		}
-		found, err := p.document(part)
-		if err != nil {
-			return nil, err
+		p, o := next, &outcome{}
+		if outcomes = append(outcomes, o); err != nil {
+			o.err = p.errorAt(1, fmt.Errorf("in the document that starts here: %w", err))
+			break
 		}
-		documents = append(documents, found...)
-		p.offset += bytes.Count(part, []byte("\n")) + 1 // The reader drops the separator.
+		parsing.Go(func() error {
+			o.documents, o.err = p.document(part)
+			return o.err
+		})
+		next.offset += bytes.Count(part, []byte("\n")) + 1 // The reader drops the separator.
 	}
+	_ = parsing.Wait() // The first to fail need not be the first in the file.
+
+	var documents []Document
+	for _, o := range outcomes {
+		if o.err != nil {
+			return nil, o.err
+		}
+		documents = append(documents, o.documents...)
+	}
+	return documents, nil
 }
 
 func (p *parser) document(text []byte) ([]Document, error) {
@@ -129,7 +154,7 @@ func (p *parser) objects(value any, node *yaml.Node, list *unstructured.Unstruct
 func (p *parser) limitAliases(node *yaml.Node, within []*yaml.Node) error {
 	if len(within) > 0 {
 		const nodeBytes = 16
-		if p.aliasBytes += nodeBytes + len(node.Value); p.aliasBytes > MaxAliasBytes {
+		if p.aliasBytes.Add(int64(nodeBytes+len(node.Value))) > MaxAliasBytes {
 			return p.errorAt(within[0].Line, fmt.Errorf("aliases expand past the limit of %d MiB for one file", MaxAliasBytes>>20))
 		}
 	}

@@ -60,7 +60,7 @@ func Parse(name string, r io.Reader) ([]Document, error) {
 	if err != nil {
 		return nil, &Error{Position{File: name}, err}
 	}
-	return (&parser{file: name}).documents(text)
+	return parse(name, text)
 }
 
 func readFile(name string, stdin io.Reader) ([]Document, error) {
