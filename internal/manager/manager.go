@@ -20,7 +20,6 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/healthz"
 	ctrlmanager "sigs.k8s.io/controller-runtime/pkg/manager"
-	"sigs.k8s.io/controller-runtime/pkg/metrics"
 	"sigs.k8s.io/controller-runtime/pkg/metrics/server"
 
 	"banyan.dev/banyan/api/v1alpha1"
@@ -141,9 +140,7 @@ func Run(ctx context.Context, config *rest.Config, options Options) error {
 		}
 		h.Go(func(ctx context.Context) error { return labelLeader(ctx, direct, options.Pod) })
 	}
-	err = errors.Join(
-		mgr.AddHealthzCheck("ping", healthz.Ping), mgr.AddReadyzCheck("webhook", webhook.Registered(direct)),
-		metrics.Registry.Register(h.Fleet), metrics.Registry.Register(budget.Metrics(h)))
+	err = errors.Join(mgr.AddHealthzCheck("ping", healthz.Ping), mgr.AddReadyzCheck("webhook", webhook.Registered(direct)), registerMetrics(h))
 	if err != nil {
 		return err
 	}
