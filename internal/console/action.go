@@ -30,6 +30,7 @@ const (
 	// A write's notice waits this long for the manager to hear of it, so that the next page shows it.
 	catchUpInterval = 10 * time.Millisecond
 	catchUpTimeout  = 3 * time.Second
+	conflictRetries = 5
 	maxWarnings     = 5
 )
 
@@ -95,7 +96,10 @@ type actionData struct {
 	Plan *planData
 }
 
-func (prepare preparer) serve(r *request) (*web.Page, error) {
+func (prepare preparer) serve(r *request) (*web.Page, error) { return prepare.try(r, conflictRetries) }
+
+// try begins again if the object was written between reading and changing it, as its status often is.
+func (prepare preparer) try(r *request, retries int) (*web.Page, error) {
 	a, err := prepare(r)
 	if err != nil {
 		return nil, err
@@ -119,6 +123,8 @@ func (prepare preparer) serve(r *request) (*web.Page, error) {
 		var notice web.Notice
 		if data.Plan, notice, err = r.carryOut(wanted); err == nil && data.Plan == nil {
 			return nil, r.goTo(cmp.Or(wanted.next, a.Back), notice)
+		} else if apierrors.IsConflict(err) && retries > 0 {
+			return prepare.try(r, retries-1)
 		} else if err != nil && len(a.Path) > 0 {
 			r.refusals.add(r.person.Name, a.Path[len(a.Path)-1].Name, a.Title, err)
 		}

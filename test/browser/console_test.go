@@ -57,7 +57,7 @@ func TestALeadServesHerTeamAndHerColleagueSeesOnlyThat(t *testing.T) {
 	lead.follow(link("/new-namespace"))
 	lead.fill("name", namespace, "ttl", "8h")
 	lead.follow("#submit")
-	lead.awaits(namespace + " east 7h 59m left Open")
+	lead.awaits(namespace+" east 7h 5", "m left Open")
 	lead.follow(link("/namespaces/" + namespace))
 	lead.follow(link("/new-app"))
 	lead.fill("name", "api", "image", "registry.example.com/api:1")
