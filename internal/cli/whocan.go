@@ -13,6 +13,7 @@ import (
 	"k8s.io/cli-runtime/pkg/genericclioptions"
 	"k8s.io/client-go/rest"
 
+	"banyan.dev/banyan/internal/access"
 	"banyan.dev/banyan/internal/audit"
 	"banyan.dev/banyan/internal/podsecurity"
 	"banyan.dev/banyan/internal/prose"
@@ -92,7 +93,7 @@ Clusters do not know who is in a group, so name a user's groups with --group.
 			return s.completeSubjects(ctx, a.scope.Tenant)
 		}),
 		RunE: func(command *cobra.Command, args []string) error {
-			subjects, err := parseSubjects(args)
+			subjects, err := access.ParseSubjects(args)
 			if err != nil {
 				return err
 			}

@@ -1,5 +1,0 @@
-package cli
-
-import "banyan.dev/banyan/internal/access"
-
-var parseSubjects = access.ParseSubjects
