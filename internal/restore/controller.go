@@ -184,7 +184,7 @@ func (c *controller) gate(ctx context.Context, member *fleet.Member) (pause stri
 		if resumed = cluster.Annotations[v1alpha1.ResumeAnnotation] == seen.String(); !resumed {
 			hold(seen.String())
 			c.roster.paused(member.Name, seen.installation == installation)
-			return fmt.Sprintf("paused, because %s; when the hub is whole, run `banyan resume %s`", because, member.Name), nil
+			return fmt.Sprintf("paused, because %s; when the hub is whole, run `banyan resume %s`, first with --dry-run", because, member.Name), nil
 		}
 	}
 	if resumed || c.update(member.Name, func(*standing) {}).held {
