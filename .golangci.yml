@@ -1,6 +1,6 @@
 version: "2"
 run:
-  build-tags: [browser, gateway, helm, kubectl, node, samples]
+  build-tags: [browser, faults, gateway, helm, kubectl, node, samples]
 linters:
   default: standard
   enable:
