@@ -174,7 +174,11 @@ func (r *run) noteUnbound(documents []manifest.Document, results []Result) {
 		var findings admit.Findings
 		policy, _, _ := unstructured.NestedString(document.Object.Object, "spec", "policyName")
 		if of, isBinding := strings.CutSuffix(kind.Kind, "Binding"); isBinding && stored.Get(schema.GroupKind{Group: kind.Group, Kind: of}, "", policy) == nil {
-			findings.Addf(admit.Unchecked, policy, "spec.policyName", "policy %s is not known, or is refused, so it judged nothing", policy)
+			severity, why := admit.Unchecked, "is not known"
+			if slices.ContainsFunc(results, func(other Result) bool { return other.Kind == of && other.Name == policy }) {
+				severity, why = admit.Warning, "is refused"
+			}
+			findings.Addf(severity, policy, "spec.policyName", "policy %s %s, so it judged nothing", policy, why)
 		} else if kind == policyKind && !bound().Has(result.Name) {
 			findings.Addf(admit.Warning, result.Name, "", "no binding or Guardrail that is in force names this policy, so it judged nothing")
 		}

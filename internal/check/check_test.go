@@ -145,6 +145,10 @@ func TestPolicies(t *testing.T) {
 			files:   policy("v1", "{expression: 'object.spec.replicas < 2'}", "", "validationActions: [Audit]") + own("Guardrail", "name: g, namespace: banyan-acme", "{policy: p}") + deployment(2, image),
 			verdict: Refused, says: []string{"[banyan-acme.g.guardrail]", "note: failed expression"},
 		},
+		"a binding alone": {
+			files:   object("admissionregistration.k8s.io/v1", "ValidatingAdmissionPolicyBinding", "name: b", "spec: {policyName: p, "+deny+"}"),
+			verdict: Unchecked, says: []string{"policy p is not known"},
+		},
 		"missing params": {files: bounded + deployment(3, image), verdict: Unchecked, says: []string{"params are not known: ConfigMap limits"}},
 		"the server's defaults": {
 			files:   policy("v1", "{expression: 'object.spec.revisionHistoryLimit == 10'}, {expression: 'false', message: second}, {expression: 'false', messageExpression: 'string(object.metadata.name)'}", "", deny) + deployment(1, image),
@@ -156,7 +160,7 @@ func TestPolicies(t *testing.T) {
 		},
 		"v1alpha1":                  {files: policy("v1alpha1", "{expression: 'false'}", "", "") + deployment(1, image), verdict: Refused, says: []string{"f:1: unchecked: v1alpha1 is read as v1", "validationActions: [Deny]"}},
 		"v1beta1":                   {files: policy("v1beta1", "{expression: 'false'}", "", deny) + deployment(1, image), verdict: Refused, says: []string{"v1beta1 is read as v1"}},
-		"CEL that does not compile": {files: policy("v1", "{expression: '1 +'}", "", deny) + deployment(1, image), verdict: Admitted, says: []string{"f:4: refusal: spec.validations[0].expression", "unchecked: policy p is not known, or is refused"}},
+		"CEL that does not compile": {files: policy("v1", "{expression: '1 +'}", "", deny) + deployment(1, image), verdict: Admitted, says: []string{"f:4: refusal: spec.validations[0].expression", "warning: policy p is refused"}},
 		"no binding":                {files: policy("v1", "{expression: 'false'}", "", "") + deployment(1, image), verdict: Admitted, says: []string{"so it judged nothing"}},
 		"a mutation that merges": {
 			files: object("admissionregistration.k8s.io/v1", "MutatingAdmissionPolicy", "name: m", `spec:
