@@ -11,7 +11,8 @@ import (
 )
 
 const (
-	workers     = 8
+	// workers is enough for etcd to batch a cluster's writes, and far below what API Priority and Fairness gives a ServiceAccount.
+	workers     = 16
 	taskTimeout = 30 * time.Second
 )
 
