@@ -96,7 +96,6 @@ func (p *planner) apply(change Change) {
 			p.plan.Objects = append(p.plan.Objects, Object{Effect: effectOf(existing != nil, namespace != nil), Kind: "Namespace", Name: place.Namespace})
 		}
 	}
-	slices.SortFunc(p.plan.Objects, func(a, b Object) int { return cmp.Compare(a.String(), b.String()) })
 }
 
 func effectOf(was, is bool) Effect {

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"maps"
 	"runtime"
-	"slices"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
@@ -17,7 +16,6 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"banyan.dev/banyan/api/v1alpha1"
-	"banyan.dev/banyan/internal/access"
 	"banyan.dev/banyan/internal/audit"
 	"banyan.dev/banyan/internal/check"
 	"banyan.dev/banyan/internal/guardrail"
@@ -25,7 +23,6 @@ import (
 	"banyan.dev/banyan/internal/podsecurity"
 	"banyan.dev/banyan/internal/prose"
 	"banyan.dev/banyan/internal/roles"
-	"banyan.dev/banyan/internal/space"
 	"banyan.dev/banyan/internal/tree"
 )
 
@@ -40,13 +37,13 @@ type File struct {
 type Files struct {
 	// Items has each object once. Of two with one name, the later counts.
 	Items []File
-	// others are the kinds that were passed over.
-	others sets.Set[string]
+	// others are the kinds that were passed over, and shared names those of their objects that a home shares.
+	others, shared sets.Set[string]
 }
 
 // ReadFiles decodes documents. A mistake in one is a *manifest.Error.
 func ReadFiles(documents []manifest.Document) (Files, error) {
-	files, at := Files{others: sets.New[string]()}, map[Object]int{}
+	files, at := Files{others: sets.New[string](), shared: sets.New[string]()}, map[Object]int{}
 	objects, mistakes := make([]client.Object, len(documents)), make([]error, len(documents))
 	workqueue.ParallelizeUntil(context.Background(), runtime.GOMAXPROCS(0), len(documents), func(i int) { objects[i], mistakes[i] = decode(documents[i]) })
 	if err := cmp.Or(mistakes...); err != nil {
@@ -55,7 +52,10 @@ func ReadFiles(documents []manifest.Document) (Files, error) {
 	for i, document := range documents {
 		object := objects[i]
 		if object == nil {
-			files.others.Insert(document.Object.GetKind())
+			other := document.Object
+			if files.others.Insert(other.GetKind()); other.GetLabels()[v1alpha1.ShareLabel] == "true" {
+				files.shared.Insert(Object{Kind: other.GetKind(), Namespace: other.GetNamespace(), Name: other.GetName()}.String())
+			}
 		} else if earlier, repeated := at[NameOf(object)]; repeated {
 			files.Items[earlier] = File{object, document}
 		} else {
@@ -106,6 +106,15 @@ func (f Files) Notes() []string {
 	return []string{fmt.Sprintf("this leaves out the files' %s; `banyan check` judges workloads", prose.Named("kind", sets.List(f.others)))}
 }
 
+// Unshared says what a plan cannot tell if the files go and others stay: who loses the objects that only they share.
+func (f Files) Unshared(kept Files) []string {
+	lost := sets.List(f.shared.Difference(kept.shared))
+	if len(lost) == 0 {
+		return nil
+	}
+	return []string{"which namespaces lose their copies of " + prose.List(lost)}
+}
+
 // Between returns the plan for new clusters whose hub has been given some files, and is then given others in
 // their place. What those lack is deleted.
 func Between(ctx context.Context, before, after Files, now time.Time) *Plan {
@@ -145,44 +154,8 @@ func Between(ctx context.Context, before, after Files, now time.Time) *Plan {
 	}
 
 	p := newPlanner(State{Tree: t, Namespaces: Settled(t, given)}, change)
-	p.plan.Notes = after.Notes()
-	p.findLacks()
+	p.plan.Notes = Files{others: before.others.Union(after.others)}.Notes()
+	p.plan.Unchecked = append(p.plan.Unchecked, before.Unshared(after)...)
+	p.findLacks(before.hasCluster() || after.hasCluster())
 	return p.run(ctx)
-}
-
-// findLacks names the changes that come to nothing only because the files are not the whole story.
-func (p *planner) findLacks() {
-	for _, e := range p.edits {
-		if e.after == nil {
-			continue
-		}
-		tenant := v1alpha1.TenantOf(e.after)
-		if _, ok := e.after.(*v1alpha1.Tenant); ok {
-			tenant = e.after.GetName()
-		}
-		if tenant != "" && p.after.Path(tenant) == nil && p.before.Path(tenant) == nil {
-			lineage := p.after.Lineage(tenant)
-			p.uncheckedf("all below tenant %q, which the files lack", lineage[len(lineage)-1])
-		} else if grant, ok := e.after.(*v1alpha1.Grant); ok && !access.RoleExists(p.after, grant.Spec.Role) {
-			p.uncheckedf("the Grants of ClusterRole %q, which the files lack", grant.Spec.Role)
-		}
-	}
-	var unplaced []string
-	for tenant := range p.tenants {
-		for _, t := range []*tree.Tree{p.before, p.after} {
-			for s := range tree.InHome[*v1alpha1.Space](t, tenant) {
-				if !placed(p.before, s) && !placed(p.after, s) && t.Path(tenant) != nil {
-					unplaced = append(unplaced, s.Name)
-				}
-			}
-		}
-	}
-	if len(unplaced) > 0 {
-		p.uncheckedf("%s, which no cluster suits; add the Clusters, with their labels, to the files", prose.Named("Space", distinct(unplaced)))
-	}
-}
-
-func placed(t *tree.Tree, s *v1alpha1.Space) bool {
-	stored, ok := Stored(t, s).(*v1alpha1.Space)
-	return ok && slices.ContainsFunc(t.Clusters(), func(cluster *v1alpha1.Cluster) bool { return space.Wants(t, stored, cluster) })
 }

@@ -1,6 +1,7 @@
 package plan
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -38,6 +39,8 @@ type Change struct {
 	Put, Delete []client.Object
 	// Namespaces holds those that an admin creates or relabels, and nil for those that are deleted.
 	Namespaces map[Place]*tree.Namespace
+	// homeless names the tenants whose homes' Namespaces are deleted.
+	homeless []string
 }
 
 // Store adds an object of the hub to the change. A home's Namespace is its Tenant's business, and is passed over.
@@ -51,10 +54,12 @@ func (c *Change) Store(object client.Object) {
 
 // Remove is Store for an object that goes.
 func (c *Change) Remove(object client.Object) {
-	if _, ok := object.(*corev1.Namespace); ok {
-		c.Relabel(Place{v1alpha1.HubCluster, object.GetName()}, nil)
-	} else {
+	if _, ok := object.(*corev1.Namespace); !ok {
 		c.Delete = append(c.Delete, object)
+	} else if tenant, home := v1alpha1.TenantOfHome(object.GetName()); home {
+		c.homeless = append(c.homeless, tenant)
+	} else {
+		c.Relabel(Place{v1alpha1.HubCluster, object.GetName()}, nil)
 	}
 }
 
@@ -118,6 +123,7 @@ func newPlanner(state State, change Change) *planner {
 	}
 	p.after = p.before.Snapshot(p.Named)
 	p.apply(change)
+	p.deleteHomes(change.homeless)
 	p.tenants = p.reach()
 	return p
 }
@@ -169,6 +175,7 @@ func (p *planner) finish() *Plan {
 	if len(p.read.skipped) > 0 {
 		p.notef("no cluster was read, so this leaves out %s", prose.List(distinct(p.read.skipped)))
 	}
+	slices.SortFunc(p.plan.Objects, func(a, b Object) int { return cmp.Compare(a.String(), b.String()) })
 	p.plan.Notes, p.plan.Unchecked, p.plan.Pruned = distinct(p.plan.Notes), distinct(p.plan.Unchecked), p.pruned.sorted()
 	return &p.plan
 }

@@ -144,6 +144,26 @@ func (p *planner) deletes(o outcome) string {
 	}
 }
 
+// deleteHomes covers the homes that go without their Tenants. The manager makes them again, with nothing in them.
+func (p *planner) deleteHomes(tenants []string) {
+	for _, tenant := range tenants {
+		if home := v1alpha1.HomeOf(tenant); p.before.Tenant(tenant) == nil || p.after.Tenant(tenant) != nil {
+			p.plan.Objects = append(p.plan.Objects, Object{Effect: Deleted, Kind: "Namespace", Name: home})
+			p.plan.Namespaces = append(p.plan.Namespaces, Namespace{Place{v1alpha1.HubCluster, home}, tenant, Deleted, "its Namespace is deleted, with its Grants, Spaces and shared objects"})
+			p.uncheckedf("who loses what with the Grants and shared objects in %s", home)
+		}
+	}
+}
+
+// hastens reports whether a namespace's Space gets a ttl, or a shorter one, that has yet to run out.
+func (p *planner) hastens(o outcome) bool {
+	was, will := o.was.Space, o.will.Space
+	if o.was.Existing == nil || was == nil || will == nil || will.Spec.TTL == nil || !space.Wants(p.after, will, o.will.Cluster) {
+		return false
+	}
+	return was.Spec.TTL == nil || will.Spec.TTL.Duration < was.Spec.TTL.Duration
+}
+
 func tenantOf(want *desired.Namespace) string {
 	if want.Fate == desired.Home {
 		return want.Labels[v1alpha1.HomeLabel]
@@ -165,6 +185,8 @@ func (p *planner) effectOn(o outcome) (_ Effect, reason string) {
 	switch {
 	case o.reason != "":
 		return Deleted, o.reason
+	case p.hastens(o):
+		return Deleted, fmt.Sprintf("when its Space is %s old, by its new ttl", will.Space.Spec.TTL.Duration)
 	case was.Existing == nil && was.Fate == desired.Outside && will.Closed != "":
 		return Closed, will.Closed
 	case was.Existing == nil && was.Fate == desired.Outside && will.Fate != desired.Outside:

@@ -34,6 +34,7 @@ type Application struct {
 // named in the plan.
 func (h *Hub) Change(ctx context.Context, files Application) (change plan.Change, _ error) {
 	h.notes = append(files.Apply.Notes(), files.Delete.Notes()...)
+	h.unchecked = append(h.unchecked, files.Delete.Unshared(plan.Files{})...)
 	all := slices.Concat(files.Apply.Items, files.Delete.Items)
 	tenants := sets.New[string]()
 	for _, file := range files.Apply.Items {
