@@ -183,6 +183,7 @@ func (h *hearing) submit(ctx context.Context, request admit.Request, from origin
 	}
 	if request.Old == nil {
 		h.charge(request.Kind, stored, from)
+		h.report(from, h.in.exceedsQuota(request.Kind, stored))
 	}
 	for _, made := range productsOf(h.run.Tree, stored) {
 		kind, err := h.run.catalog.Kind(admit.KindOf(made.Object))

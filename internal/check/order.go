@@ -27,7 +27,7 @@ var order = [][]string{
 	{"Grant.banyan.dev"},
 	{"Guardrail.banyan.dev", "Space.banyan.dev", "NamespaceNetwork.banyan.dev"},
 	{"Namespace"},
-	{"Role.rbac.authorization.k8s.io", "ServiceAccount", "LimitRange"},
+	{"Role.rbac.authorization.k8s.io", "ServiceAccount", "LimitRange", "ResourceQuota"},
 	{"RoleBinding.rbac.authorization.k8s.io"},
 }
 

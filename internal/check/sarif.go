@@ -5,6 +5,7 @@ import (
 	"io"
 	"net/url"
 	"path/filepath"
+	"strings"
 
 	"k8s.io/apimachinery/pkg/util/sets"
 
@@ -29,6 +30,11 @@ type sarifRule struct {
 type sarifText struct {
 	Text string `json:"text"`
 }
+
+var sarifEscapes = strings.NewReplacer("{", "{{", "}", "}}", "](", "] (")
+
+// asSARIFText keeps users' text from being a placeholder or a link, which even a plain message may hold.
+func asSARIFText(text string) sarifText { return sarifText{sarifEscapes.Replace(text)} }
 
 type sarifResult struct {
 	RuleID    string          `json:"ruleId"`
@@ -59,7 +65,7 @@ func (r *Report) WriteSARIF(out io.Writer) error {
 		for _, finding := range result.Findings {
 			written := sarifResult{
 				RuleID: finding.Rule, Level: sarifLevels[finding.Severity], Locations: []sarifLocation{sarifAt(finding.Position, finding.Field)},
-				Message: sarifText{result.Object() + ": " + string(finding.Severity) + ": " + finding.Text()},
+				Message: asSARIFText(result.Object() + ": " + string(finding.Severity) + ": " + finding.Text()),
 			}
 			for _, other := range finding.Others {
 				written.Related = append(written.Related, sarifAt(other.Position, other.Path))
@@ -85,6 +91,6 @@ func sarifAt(position manifest.Position, field string) (location sarifLocation) 
 	if filepath.IsAbs(position.File) {
 		address.Scheme = "file"
 	}
-	location.Physical.Artifact.URI, location.Physical.Region.StartLine, location.Message.Text = address.String(), max(position.Line, 1), field
+	location.Physical.Artifact.URI, location.Physical.Region.StartLine, location.Message = address.String(), max(position.Line, 1), asSARIFText(field)
 	return location
 }

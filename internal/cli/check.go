@@ -76,6 +76,9 @@ func (c *checker) run(ctx context.Context) (err error) {
 	if len(c.files) == 0 {
 		return errors.New("name the manifests with -f")
 	}
+	if err := readsStdinOnce(c.files, c.existing); err != nil {
+		return err
+	}
 	if c.options.User, err = c.applier(); err != nil {
 		return err
 	}

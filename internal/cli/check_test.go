@@ -65,6 +65,7 @@ func TestCheckExitStatus(t *testing.T) {
 		"too large a file": {strings.Repeat("#", manifest.MaxFileBytes+1), "", ExitFailure, "larger than the limit"},
 		"no object":        {"# Source: nothing\n", "", ExitFailure, "no object"},
 		"a lone group":     {widget, "--group a", ExitFailure, "needs a user"},
+		"- twice":          {widget, "-f - --existing -", ExitFailure, "only once"},
 		"no hub":           {widget, "--hub", ExitFailure, "banyan: "},
 	} {
 		t.Run(name, func(t *testing.T) {

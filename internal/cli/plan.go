@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -78,14 +77,13 @@ It exits with 1 if the change can harm a workload, or if something could not be 
 }
 
 func (p *planning) plan(ctx context.Context) (*plan.Plan, error) {
-	paths := slices.Concat(p.files, p.against, p.deleted)
-	switch stdin := slices.Index(paths, manifest.Stdin); {
+	switch err := readsStdinOnce(p.files, p.against, p.deleted); {
 	case p.resume == "" && len(p.files)+len(p.deleted) == 0:
 		return nil, errors.New("name the manifests with -f")
 	case p.selector != "" && !p.prune:
 		return nil, errors.New("-l narrows --prune; pass that too")
-	case stdin >= 0 && slices.Contains(paths[stdin+1:], manifest.Stdin):
-		return nil, errors.New("standard input can be read only once")
+	case err != nil:
+		return nil, err
 	}
 	var files live.Application
 	var against plan.Files
