@@ -16,7 +16,7 @@ import (
 func TestSigningInLeadsOnlyToTheConsolesOwnPages(t *testing.T) {
 	for next, want := range map[string]string{
 		"/tenants/retail?all": "/tenants/retail?all", "": "/", "https://other.invalid": "/", "//other.invalid": "/",
-		`/\other.invalid`: "/", "/\t/other.invalid": "/", `/./\other.invalid`: "/", "tenants": "/",
+		`/\other.invalid`: "/", "/\t/other.invalid": "/", `/./\other.invalid`: "/", "tenants": "/", "/#/../\t/other.invalid": "/",
 	} {
 		if got := nextOf(httptest.NewRequestWithContext(t.Context(), http.MethodGet, signInPath+"?next="+url.QueryEscape(next), nil)); got != want {
 			t.Errorf("%q leads to %q, want %q", next, got, want)

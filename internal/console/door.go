@@ -80,7 +80,8 @@ func (c *console) signInPage(r *http.Request, status int, refusal string) *web.P
 // nextOf returns the page to go to after signing in, which is always one of the console's own.
 func nextOf(r *http.Request) string {
 	next := r.FormValue("next")
-	if _, err := url.Parse(next); err != nil || !strings.HasPrefix(next, "/") || strings.HasPrefix(next, "//") || strings.Contains(next, `\`) {
+	// Unlike url.Parse, this refuses a tab after a # too. Browsers drop tabs, and so read "/<tab>/host" as "//host".
+	if _, err := url.ParseRequestURI(next); err != nil || !strings.HasPrefix(next, "/") || strings.HasPrefix(next, "//") || strings.Contains(next, `\`) {
 		return "/"
 	}
 	return next
