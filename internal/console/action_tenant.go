@@ -166,7 +166,7 @@ func deleteTenant(_ *request, tenant subject) (*action, error) {
 		tenant.can.Change, change{before: tenant.Tenant, done: "Tenant " + tenant.Name + " is deleted.", next: "/"}), nil
 }
 
-func createNamespace(_ *request, tenant subject) (*action, error) {
+func createNamespace(r *request, tenant subject) (*action, error) {
 	return &action{
 		Title: "New namespace in " + tenant.Name, Submit: "Create namespace", offered: tenant.can.Provision,
 		About: "It gets the tenant's limits first and its people last, and is usable in a moment.",
@@ -182,6 +182,10 @@ func createNamespace(_ *request, tenant subject) (*action, error) {
 			space.Spec.Clusters = form.Parse(f, "clusters", tree.ParseClusters)
 			if ttl := form.Parse(f, "ttl", form.Lifetime); ttl > 0 {
 				space.Spec.TTL = &metav1.Duration{Duration: ttl}
+				// A Space finds the namespaces that an earlier one of its name retained.
+				if look(r, func(s sight.Sight) bool { _, exists := s.Namespace(tenant.Name, space.Name); return exists }) {
+					f.Refuse("name", "%s has a namespace %s already, which would be deleted when the time is up. Choose another name.", tenant.Name, space.Name)
+				}
 			}
 			return change{after: space, done: "Namespace " + space.Name + " is created."}, nil
 		},

@@ -107,6 +107,12 @@ func TestAnOwnerMakesATemporaryNamespaceAndDeletesIt(t *testing.T) {
 	c.lead.Await("/clusters/east/namespaces/"+direct.Name, "Open", "Nothing runs here yet")
 	c.lead.Do("/clusters/east/namespaces/"+direct.Name+"/delete", "confirm", direct.Name)
 	h.Gone(t, c.East.Client, direct)
+
+	retained := h.Space(c.payments, "retained", "east")
+	c.Setup(t, retained)
+	h.Must(t, c.Hub.Client.Delete(t.Context(), retained))
+	h.Gone(t, c.Hub.Client, retained)
+	refusedAt(t, c.lead.Post(create, "name", retained.Name, "clusters", "east", "ttl", "1h"), "name", "would be deleted")
 }
 
 func TestAnOwnerGrantsForAWhileAndRevokes(t *testing.T) {
