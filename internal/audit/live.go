@@ -39,6 +39,8 @@ type Login struct {
 	Config *rest.Config
 	// Members holds the caller's logins for those members that do not take the one for the hub.
 	Members map[string]*rest.Config
+	// Member, if set, is the only way to a member, so that Config is never shown to one.
+	Member func(name string) (*rest.Config, error)
 }
 
 // Self asks the hub who the caller is.
@@ -189,6 +191,8 @@ func (l Login) ConfigFor(ctx context.Context, self authenticationv1.UserInfo, na
 	switch {
 	case name == v1alpha1.HubCluster:
 		return l.Config, nil
+	case l.Member != nil:
+		return l.Member(name)
 	case l.Members[name] != nil:
 		return l.Members[name], nil
 	case strings.HasPrefix(self.Username, serviceaccount.ServiceAccountUsernamePrefix):

@@ -132,13 +132,20 @@ func tenantActivity(r *request) (*web.Page, error) {
 	tenant := r.PathValue("tenant")
 	type place struct{ cluster, namespace string }
 	var data activityData
+	spared := sets.New[string]()
 	places := look(r, func(s sight.Sight) []place {
 		if !s.Sees(tenant) {
 			return nil
 		}
 		places := []place{{v1alpha1.HubCluster, v1alpha1.HomeOf(tenant)}}
+		// A team may run its own cluster, and nobody who opens a tenant's page has chosen to hand them a token.
+		outranked := s.Outranked()
 		for namespace := range s.Below(tenant) {
 			for _, in := range namespace.Places {
+				if r.person.ShowsToken() && slices.Contains(outranked, in.Cluster) {
+					spared.Insert(in.Cluster)
+					continue
+				}
 				if len(places) > namespacesRead {
 					data.Notes = []string{fmt.Sprintf("These are from %d of its namespaces. Each namespace's page has its own.", namespacesRead)}
 					return places
@@ -173,6 +180,9 @@ func tenantActivity(r *request) (*web.Page, error) {
 	}
 	if len(unread) > 0 {
 		data.Notes = append(data.Notes, "The events of "+prose.Named("cluster", sets.List(unread))+" could not be read.")
+	}
+	if len(spared) > 0 {
+		data.Notes = append(data.Notes, "This page does not send your token to the dedicated "+prose.Named("cluster", sets.List(spared))+". Each namespace's page does, and has its events.")
 	}
 	data.Happenings = latest(slices.Concat(append(found, r.refusals.of(tenant, r.person.Rights))...))
 	return &web.Page{Template: "activity", Title: "Activity of " + tenant, Section: "tree", Refresh: 2 * refreshFromCluster, Data: data}, nil

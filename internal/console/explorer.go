@@ -16,7 +16,6 @@ import (
 	"banyan.dev/banyan/internal/audit"
 	"banyan.dev/banyan/internal/console/form"
 	"banyan.dev/banyan/internal/console/sight"
-	"banyan.dev/banyan/internal/console/signin"
 	"banyan.dev/banyan/internal/console/web"
 	"banyan.dev/banyan/internal/roles"
 	"banyan.dev/banyan/internal/view"
@@ -136,15 +135,20 @@ func (d *accessData) answer(r *request) error {
 
 // readAccess reads the clusters' RBAC as `banyan who-can` does: with the person's own login, and no other.
 func (r *request) readAccess(scope audit.Scope) (_ *audit.Fleet, err error) {
-	login := audit.Login{Members: map[string]*rest.Config{}}
-	if login.Config, err = r.person.Config(r.hubCluster()); err != nil {
-		return nil, err
-	}
-	login.Config.Timeout = readTimeout
-	for _, member := range r.hub.Fleet.Members() {
-		if config, err := r.person.Config(signin.Cluster{Name: member.Name, Config: member.Config}); err == nil {
-			config.Timeout, login.Members[member.Name] = readTimeout, config
+	// To impersonate, the way to the hub carries the manager's own token, which no member may see.
+	login := audit.Login{Member: func(name string) (*rest.Config, error) {
+		cluster, err := r.cluster(name)
+		if err != nil {
+			return nil, err
 		}
+		config, err := r.person.Config(cluster)
+		if err == nil {
+			config.Timeout = readTimeout
+		}
+		return config, err
+	}}
+	if login.Config, err = login.Member(v1alpha1.HubCluster); err != nil {
+		return nil, err
 	}
 	if login.Hub, err = r.client(v1alpha1.HubCluster, nil); err != nil {
 		return nil, err

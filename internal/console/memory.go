@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"k8s.io/apimachinery/pkg/util/wait"
+	"sigs.k8s.io/controller-runtime/pkg/log"
 
 	"banyan.dev/banyan/api/v1alpha1"
 	"banyan.dev/banyan/internal/console/sight"
@@ -33,6 +34,15 @@ func (c *console) keepCensus() {
 	c.hub.OnNamespace(func(*fleet.Member, *tree.Namespace, *tree.Namespace) { changed() })
 	c.hub.OnHealth(func(string) { changed() })
 	c.hub.Go(func(ctx context.Context) error {
+		// The first census opens the console.
+		for err := c.gate.RecallSignOuts(ctx); err != nil; err = c.gate.RecallSignOuts(ctx) {
+			select {
+			case <-time.After(readTimeout):
+				log.FromContext(ctx).Error(err, "The console waits to learn who has signed out")
+			case <-ctx.Done():
+				return nil
+			}
+		}
 		wait.UntilWithContext(ctx, func(ctx context.Context) {
 			c.census.Store(hub.Read(c.hub, func(t *tree.Tree) *sight.Census { return sight.Count(t, c) }))
 			select {

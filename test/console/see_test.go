@@ -1,6 +1,7 @@
 package console
 
 import (
+	"context"
 	"net/http"
 	"net/url"
 	"strings"
@@ -141,4 +142,18 @@ func TestAClusterThatDoesNotAnswerHoldsUpOnlyWhatIsInside(t *testing.T) {
 	h.Must(t, c.dev.Get(at(c.payments)+"/activity").Is(http.StatusOK, "events of cluster east could not be read"))
 	thaw()
 	c.Ready(t, c.payments)
+}
+
+func TestATenantsPageShowsADedicatedClusterNoTokenThatReachesBeyondIt(t *testing.T) {
+	c := newCompany(t)
+	east := &v1alpha1.Cluster{ObjectMeta: metav1.ObjectMeta{Name: "east"}}
+	h.Create(t, c.East.Client, &corev1.Event{
+		ObjectMeta: metav1.ObjectMeta{Namespace: c.checkout.Name, Name: "seen"}, InvolvedObject: corev1.ObjectReference{Namespace: c.checkout.Name},
+		Type: corev1.EventTypeWarning, Reason: "Noticed",
+	})
+	c.lead.Await(at(c.payments)+"/activity", "Noticed")
+	h.Must(t, h.Edit(t.Context(), c.Hub.Client, east, func() { east.Spec.Tenant = c.payments.Name }))
+	t.Cleanup(func() { h.Must(t, h.Edit(context.Background(), c.Hub.Client, east, func() { east.Spec.Tenant = "" })) })
+	c.lead.Await(at(c.payments)+"/activity", "does not send your token to the dedicated cluster east", "!Noticed")
+	c.dev.Await(at(c.payments)+"/activity", "Noticed", "!your token")
 }

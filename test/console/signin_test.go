@@ -144,13 +144,19 @@ func TestASessionIsRenewedUntilTheProviderOrThePersonEndsIt(t *testing.T) {
 	c.Provider.Disable(user)
 	h.Must(t, v.Get("/").Is(http.StatusOK, signedOut))
 
-	address, err := url.Parse(c.URL)
+	h.Must(t, signOutKeepingACopy(t, leaver).Get("/").Is(http.StatusOK, signedOut))
+}
+
+// signOutKeepingACopy returns a visitor with the cookie that the person had.
+func signOutKeepingACopy(t *testing.T, leaver person) *h.Visitor {
+	t.Helper()
+	address, err := url.Parse(leaver.URL)
 	h.Must(t, err)
-	copied := h.NewVisitor(t, c.URL)
+	copied := h.NewVisitor(t, leaver.URL)
 	copied.Client.Jar.SetCookies(address, leaver.Client.Jar.Cookies(address))
 	h.Must(t, copied.Get("/").Is(http.StatusOK, leaver.Name))
 	h.Must(t, leaver.Post("/sign-out").Is(http.StatusOK, signedOut))
-	h.Must(t, copied.Get("/").Is(http.StatusOK, signedOut))
+	return copied
 }
 
 func TestASessionHoldsOnTheNextReplicaAndEndsInTime(t *testing.T) {
@@ -183,8 +189,10 @@ func TestASessionHoldsOnTheNextReplicaAndEndsInTime(t *testing.T) {
 		return connection.Close()
 	})
 	h.Must(t, c.lead.Get("/").Is(http.StatusServiceUnavailable, "another one leads"))
+	copied := signOutKeepingACopy(t, c.dev)
 	c.Manager.Stop()
 	c.lead.Await("/", c.lead.Name, c.payments.Name)
+	h.Must(t, copied.Send(http.MethodGet, c.lead.URL+"/", nil, nil).Is(http.StatusOK, signedOut))
 	h.Eventually(t, func() error {
 		return c.lead.Send(http.MethodPost, c.lead.URL+at(c.retail)+"/new-tenant", form, nil).Is(http.StatusOK, "is created")
 	})
@@ -214,7 +222,8 @@ func TestASessionHoldsOnTheNextReplicaAndEndsInTime(t *testing.T) {
 
 func TestImpersonationIsOptInAndNeverOfKubernetesOwnNames(t *testing.T) {
 	c := newCompany(t)
-	serveWith(t, c.Console, append(c.Flags(), "--console-impersonate", "--console-oidc-username-prefix=vouched:", "--console-oidc-groups-claim=groups")...)
+	flags := append(c.Flags(), "--console-impersonate", "--console-oidc-username-prefix=vouched:", "--console-oidc-groups-claim=groups")
+	serveWith(t, c.Console, flags...)
 	_, refused := c.SignIn(t, "user", "lead")
 	h.Must(t, refused.Is(http.StatusUnauthorized, "cannot impersonate"))
 
@@ -239,6 +248,19 @@ func TestImpersonationIsOptInAndNeverOfKubernetesOwnNames(t *testing.T) {
 
 	_, refused = c.SignIn(t, "user", "lead", "groups", "system:masters")
 	h.Must(t, refused.Is(http.StatusUnauthorized, "never acts as"))
+
+	// A member that the manager has no way to is not tried with the manager's token for the hub.
+	const question = "/access?verb=get&resource=secrets"
+	c.lead.Await(question, "east/"+c.checkout.Name)
+	east := &v1alpha1.Cluster{ObjectMeta: metav1.ObjectMeta{Name: "east"}}
+	h.Must(t, h.Edit(t.Context(), c.Hub.Client, east, func() { east.Spec.KubeconfigSecretRef.Name += "-lost" }))
+	t.Cleanup(func() {
+		h.Must(t, h.Edit(context.Background(), c.Hub.Client, east, func() {
+			east.Spec.KubeconfigSecretRef.Name = strings.TrimSuffix(east.Spec.KubeconfigSecretRef.Name, "-lost")
+		}))
+	})
+	c.Serve(t, flags...)
+	h.Must(t, c.lead.Get(question).Is(http.StatusOK, "not read: cluster east is out of reach"))
 }
 
 func TestOnlyASandboxHasALinkAndPersonas(t *testing.T) {

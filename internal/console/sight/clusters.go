@@ -47,6 +47,18 @@ func (s Sight) Clusters() (clusters []Cluster) {
 	return clusters
 }
 
+// Outranked returns the dedicated clusters whose teams would gain rights outside their subtree by the person's token.
+func (s Sight) Outranked() (names []string) {
+	tops := s.Tops()
+	for _, cluster := range s.clusters {
+		outside := func(top string) bool { return !slices.Contains(s.tree.Lineage(top), cluster.Spec.Tenant) }
+		if cluster.Spec.Tenant != "" && cluster.Name != v1alpha1.HubCluster && (s.person.Admin || s.person.SeesAll || slices.ContainsFunc(tops, outside)) {
+			names = append(names, cluster.Name)
+		}
+	}
+	return names
+}
+
 // Occupancy is what the tenants that the person sees hold in one cluster.
 type Occupancy struct {
 	Cluster

@@ -235,3 +235,18 @@ func TestABudgetIsDividedAmongItsChildren(t *testing.T) {
 		t.Errorf("got %q of %+v, want %q", got, budget.Gauge, want)
 	}
 }
+
+func TestWhoeverSeesBeyondADedicatedClustersSubtreeOutranksIt(t *testing.T) {
+	c := newCompany()
+	c.Put(&v1alpha1.Cluster{ObjectMeta: metav1.ObjectMeta{Name: "lab"}, Spec: v1alpha1.ClusterSpec{Tenant: "data"}})
+	for name, parent := range map[string]string{"acme": "", "data": "acme", "ml": "data", "retail": "acme"} {
+		c.add(name, parent, 0)
+		c.grant(name, "view", "of-"+name)
+	}
+	c.grant("ml", "view", "of-retail")
+	for user, want := range map[string][]string{"admin": {"lab"}, "of-acme": {"lab"}, "of-retail": {"lab"}, "of-data": nil, "of-ml": nil} {
+		if got := c.seenBy(user).Outranked(); !slices.Equal(got, want) {
+			t.Errorf("%s outranks %v, want %v", user, got, want)
+		}
+	}
+}

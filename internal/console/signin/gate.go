@@ -54,7 +54,9 @@ type Gate struct {
 	Options
 	Jar *Jar
 
-	hub      Cluster
+	hub Cluster
+	// manager is for the console's own Secret, and nothing else.
+	manager  client.Client
 	provider *provider
 	tokens   flowcontrol.PassiveRateLimiter
 	// known holds each session's Rights for recheckAfter, and ended the sessions that were signed out.
@@ -71,7 +73,7 @@ func New(ctx context.Context, options Options, address *url.URL, secure bool, hu
 		return nil, err
 	}
 	g := &Gate{
-		Options: options, hub: hub, known: utilcache.NewExpiring(), ended: utilcache.NewExpiring(),
+		Options: options, hub: hub, manager: manager, known: utilcache.NewExpiring(), ended: utilcache.NewExpiring(),
 		tokens: flowcontrol.NewTokenBucketPassiveRateLimiter(tokensPerSecond, tokenBurst),
 	}
 	if g.Jar, err = newJar(key, secure); err == nil && options.OIDC.IssuerURL != "" {
@@ -148,19 +150,6 @@ func (g *Gate) begin(w http.ResponseWriter, r *http.Request, s session) error {
 	}
 	g.end(r)
 	return g.Jar.Put(w, r, sessionCookie, s, s.Expires)
-}
-
-func (g *Gate) end(r *http.Request) {
-	var s session
-	if g.Jar.Get(r, sessionCookie, &s) {
-		g.ended.Set(s.ID, nil, time.Until(s.Expires))
-	}
-}
-
-// SignOut ends the request's session.
-func (g *Gate) SignOut(w http.ResponseWriter, r *http.Request) {
-	g.end(r)
-	g.Jar.Drop(w, r, sessionCookie)
 }
 
 // SignInWithToken starts a session for whoever a Kubernetes token stands for.

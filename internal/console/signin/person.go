@@ -67,6 +67,9 @@ type Cluster struct {
 // IsPersona reports whether they came by a sandbox's link.
 func (p *Person) IsPersona() bool { return p.login.persona != nil }
 
+// ShowsToken reports whether each cluster that they ask gets a token that the others take too.
+func (p *Person) ShowsToken() bool { return p.login.token != "" }
+
 // Config returns the person's own way to a cluster.
 func (p *Person) Config(cluster Cluster) (*rest.Config, error) {
 	if cluster.Name != v1alpha1.HubCluster && strings.HasPrefix(p.Name, serviceaccount.ServiceAccountUsernamePrefix) {

@@ -129,3 +129,17 @@ func TestASessionOfAKindThatIsOffHasNoLogin(t *testing.T) {
 		}
 	}
 }
+
+func TestTheSignOutsThatAreStoredAreBounded(t *testing.T) {
+	now := time.Now()
+	ended := signOuts{"expired": now.Add(-time.Second), "soonest": now.Add(time.Second)}
+	if ended.prune(now); len(ended) != 1 || ended["soonest"].IsZero() {
+		t.Errorf("got %v, want only the one that has not expired", ended)
+	}
+	for i := range maxSignOuts {
+		ended[fmt.Sprint(i)] = now.Add(time.Hour)
+	}
+	if ended.prune(now); len(ended) != maxSignOuts || !ended["soonest"].IsZero() {
+		t.Errorf("got %d, want the %d that last longest", len(ended), maxSignOuts)
+	}
+}
