@@ -8,10 +8,12 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"time"
 
 	"github.com/spf13/cobra"
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/util/wait"
 	"k8s.io/cli-runtime/pkg/genericclioptions"
 	"k8s.io/client-go/rest"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -21,11 +23,14 @@ import (
 	"banyan.dev/banyan/internal/cluster"
 	"banyan.dev/banyan/internal/fleet"
 	"banyan.dev/banyan/internal/prose"
+	"banyan.dev/banyan/internal/restore"
 	"banyan.dev/banyan/internal/uninstall"
 	"banyan.dev/banyan/internal/view"
 )
 
 func init() { registerCommand(uninstallCommand) }
+
+const leasePoll = 250 * time.Millisecond
 
 type uninstaller struct {
 	*session
@@ -121,6 +126,20 @@ func abandonAll(ctx context.Context, hub client.Client, objects ...client.Object
 	return uninstall.Each(ctx, objects, func(ctx context.Context, object client.Object) error { return abandon(ctx, hub, object) })
 }
 
+// awaitLease returns when the lease has ended or been renewed. `helm uninstall` takes the manager's rights
+// before its pods, so it cannot give the lease up.
+func (u *uninstaller) awaitLease(ctx context.Context, hub client.Client) error {
+	holder, first, err := uninstall.Leader(ctx, hub)
+	if err != nil || holder == "" || u.dryRun {
+		return err
+	}
+	u.notef("Waiting for the manager's lease, which ends at %s unless it is renewed.", timestamp(first))
+	return wait.PollUntilContextCancel(ctx, leasePoll, false, func(ctx context.Context) (bool, error) {
+		holder, until, err := uninstall.Leader(ctx, hub)
+		return holder == "" || !until.Equal(first), err
+	})
+}
+
 func managerStopped(ctx context.Context, hub client.Client) error {
 	holder, until, err := uninstall.Leader(ctx, hub)
 	if err != nil || holder == "" {
@@ -146,7 +165,10 @@ func (u *uninstaller) look(ctx context.Context) (*uninstallPlan, client.Client, 
 	case err == nil && u.alone:
 		err = errors.New("--alone is for a cluster that has no hub, and this one is a hub")
 	case err == nil:
-		err = plan.load(ctx, hub)
+		// Until its lease ends, a manager may write what the survey would miss.
+		if err = u.awaitLease(ctx, hub); err == nil {
+			err = plan.load(ctx, hub)
+		}
 	}
 	if err != nil {
 		return nil, nil, err
@@ -197,8 +219,19 @@ func (u *uninstaller) lookAt(ctx context.Context, hub client.Client, s *site) er
 	case s.member.Status.PausedAt != "" && !own:
 		return errors.New("it is paused, so another hub may be managing it")
 	}
-	s.Survey, err = u.survey(ctx, config, !own)
-	return err
+	survey, err := u.survey(ctx, config, !own)
+	if err != nil {
+		return err
+	}
+	if !own {
+		if foreign, err := restore.IsForeign(ctx, hub, survey.Client()); err != nil {
+			return err
+		} else if foreign {
+			return errors.New("another hub managed it last, and may still do so")
+		}
+	}
+	s.Survey = survey
+	return nil
 }
 
 // clean leaves the Cluster itself, so that joining again restores its settings.

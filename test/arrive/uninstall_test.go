@@ -10,6 +10,7 @@ import (
 
 	routev1 "github.com/openshift/api/route/v1"
 	appsv1 "k8s.io/api/apps/v1"
+	coordinationv1 "k8s.io/api/coordination/v1"
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/resource"
@@ -128,7 +129,22 @@ func TestUninstall(t *testing.T) {
 	f.Manager.Stop()
 	f.CLI(t, owner).Exits(finding, "uninstall", "--yes")
 	h.Says(t, f.CLI(t, granted).Exits(finding, "uninstall", "--yes").Stderr, "only through a Grant")
+	// A manager that has lost its rights, as by `helm uninstall`, leaves its lease to run out.
+	lease := &coordinationv1.Lease{ObjectMeta: metav1.ObjectMeta{Namespace: v1alpha1.SystemNamespace, Name: v1alpha1.ManagerServiceAccount}}
+	h.Must(t, h.Read(ctx, f.Hub.Client, lease))
+	lease.Spec.HolderIdentity, lease.Spec.RenewTime, lease.Spec.LeaseDurationSeconds = new("gone"), new(metav1.NowMicro()), new(int32(5))
+	h.Must(t, f.Hub.Client.Update(ctx, lease))
 	h.Says(t, admin.Exits(finding, "uninstall").Stderr, "nothing was changed; pass --yes")
+	// A restored copy of a hub has the members' credentials, and no status until a manager has run there.
+	mark := &corev1.ConfigMap{ObjectMeta: metav1.ObjectMeta{Namespace: v1alpha1.SystemNamespace, Name: "banyan-revision"}}
+	h.Must(t, h.Read(ctx, f.East.Client, mark))
+	installation := mark.Data["installation"]
+	mark.Data["installation"] = "another"
+	h.Must(t, f.East.Client.Update(ctx, mark))
+	h.Says(t, admin.Exits(finding, "uninstall", "--dry-run").Stderr, "another hub managed it last")
+	admin.OK("uninstall", "--dry-run", "--member-context", "east=east")
+	mark.Data["installation"] = installation
+	h.Must(t, f.East.Client.Update(ctx, mark))
 	h.Says(t, admin.Exits(failure, "uninstall", "--yes", "--context", "east").Stderr, "--alone")
 	h.Says(t, admin.Exits(finding, "uninstall", "--dry-run", "--member-context", "east=hub").Stderr, "another than the one that joined")
 	h.Must(t, owner.Can(f.Hub, createPods))
