@@ -35,6 +35,11 @@ func Must(tb testing.TB, err error) {
 // Eventually tries a check until it passes, and ends the test with its last error if it never does.
 func Eventually(tb testing.TB, check func() error) {
 	tb.Helper()
+	patience := patience
+	if !isTest(tb) {
+		// A benchmark waits for thousands of objects at a time.
+		patience *= 10
+	}
 	var last error
 	if wait.PollUntilContextTimeout(context.Background(), pollInterval, patience, true, func(context.Context) (bool, error) {
 		last = check()
