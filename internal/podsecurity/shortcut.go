@@ -30,7 +30,7 @@ var ordinary = fmt.Sprintf(`!has(object.spec.hostNetwork) && !has(object.spec.ho
 
 // modest is true if nonroot-v2 allows each field that a security context has. Another condition judges the fields in judged.
 func modest(context string, judged ...string) string {
-	free := append(judged, "fsGroup", "fsGroupChangePolicy", "readOnlyRootFilesystem", "runAsGroup")
+	free := append([]string{"fsGroup", "fsGroupChangePolicy", "readOnlyRootFilesystem", "runAsGroup"}, judged...)
 	return fmt.Sprintf(`%s.all(key, value, key in ["%s"] || (key == "runAsUser" ? value > 0 : value == {"runAsNonRoot": dyn(true), "privileged": dyn(false),
   "allowPrivilegeEscalation": dyn(false), "capabilities": dyn(%s), "seccompProfile": dyn(%s)}[?key].orValue(null)))`,
 		context, strings.Join(free, `", "`), dropAll, runtimeDefault)

@@ -42,7 +42,7 @@ func BenchmarkConsole(b *testing.B) {
 					{"tree", "/", "/", root.Name},
 					{"root", "/tenants/acme", "/tenants/" + root.Name, path[1]},
 					{"division", "/tenants/retail", "/tenants/" + division.Name, leaf.Name},
-					{"leaf", "/tenants/payments", "/tenants/" + leaf.Name, "inherited from " + path[0]},
+					{"leaf", "/tenants/payments", "/tenants/" + leaf.Name, "inherited from " + division.Name},
 				} {
 					b.Run(persona+"/"+page.name, func(b *testing.B) {
 						open := func(v *h.Visitor, path string) func() time.Duration {
