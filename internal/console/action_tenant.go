@@ -182,10 +182,6 @@ func createNamespace(r *request, tenant subject) (*action, error) {
 			space.Spec.Clusters = form.Parse(f, "clusters", tree.ParseClusters)
 			if ttl := form.Parse(f, "ttl", form.Lifetime); ttl > 0 {
 				space.Spec.TTL = &metav1.Duration{Duration: ttl}
-				// A Space finds the namespaces that an earlier one of its name retained.
-				if look(r, func(s sight.Sight) bool { _, exists := s.Namespace(tenant.Name, space.Name); return exists }) {
-					f.Refuse("name", "%s has a namespace %s already, which would be deleted when the time is up. Choose another name.", tenant.Name, space.Name)
-				}
 			}
 			return change{after: space, done: "Namespace " + space.Name + " is created."}, nil
 		},

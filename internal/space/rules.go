@@ -109,9 +109,14 @@ func Check(t *tree.Tree, before, after *v1alpha1.Space, existing Lookup) error {
 		if !selects(t, after, cluster) || (before != nil && selects(t, before, cluster)) {
 			continue
 		}
-		if namespace := existing(cluster.Name); namespace != nil && !Owns(after, namespace) {
+		switch namespace := existing(cluster.Name); {
+		case namespace == nil:
+		case !Owns(after, namespace):
 			return fmt.Errorf("namespace %q already exists in cluster %s, and a Space never takes one over; choose another name, or leave that cluster out",
 				after.Name, cluster.Name)
+		case before == nil && after.Spec.TTL != nil && !namespace.Terminating:
+			return fmt.Errorf("namespace %q already exists in cluster %s, and would be deleted when the time is up; "+
+				"choose another name, or create the Space as a lasting one and then edit it", after.Name, cluster.Name)
 		}
 	}
 	return nil

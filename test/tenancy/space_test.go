@@ -66,6 +66,10 @@ func TestDeletionPolicy(t *testing.T) {
 	h.Gone(t, c.East.Client, namespaceNamed(deleted.Name))
 	h.Must(t, errors.Join(isAlive(t, c.West, deleted.Name), isAlive(t, c.East, retained.Name), c.lead.Can(c.East, deployIn(retained.Name))))
 
+	h.Gone(t, c.Hub.Client, retained)
+	temporary := again.DeepCopy()
+	temporary.Spec.TTL = &metav1.Duration{Duration: time.Hour}
+	h.Refused(t, c.lead.In(c.Hub).Create(t.Context(), temporary), "would be deleted when the time is up")
 	h.Create(t, c.lead.In(c.Hub), again)
 	c.Ready(t, again)
 }
