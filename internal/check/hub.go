@@ -168,7 +168,12 @@ func readNamespace(ctx context.Context, reader client.Reader, name string) ([]cl
 	if err := reader.Get(ctx, client.ObjectKey{Name: name}, namespace); err != nil {
 		return nil, err
 	}
-	objects := readable(ctx, reader, name, &corev1.ServiceAccountList{}, &corev1.LimitRangeList{}, &rbacv1.RoleList{}, &rbacv1.RoleBindingList{})
+	// Nothing names a LimitRange, so one that was not read would go unnoticed.
+	objects, err := list(ctx, reader, name, &corev1.LimitRangeList{})
+	if err != nil {
+		return nil, err
+	}
+	objects = append(objects, readable(ctx, reader, name, &corev1.ServiceAccountList{}, &rbacv1.RoleList{}, &rbacv1.RoleBindingList{})...)
 	return append(slices.DeleteFunc(objects, func(object client.Object) bool {
 		return isGenerated(object) && object.GetLabels()[v1alpha1.SharedByLabel] == ""
 	}), namespace), nil
