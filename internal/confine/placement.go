@@ -47,9 +47,9 @@ func placeDaemonSets() []client.Object {
 // place adds the tenant's selector and tolerations to a pod's spec, given CEL and a JSON pointer for that.
 // A label that the spec gives another value is left for podPolicy to refuse.
 func place(spec, pointer string) string {
-	return fmt.Sprintf(`(has(%[1]s.nodeSelector) ? [] : [JSONPatch{op: "add", path: "%[2]s/nodeSelector", value: {}}])
-+ %[3]s.map(pair, pair.split("=")).map(p, size(p) == 2 && !%[1]s.?nodeSelector[?p[0]].hasValue(),
-  JSONPatch{op: "add", path: "%[2]s/nodeSelector/" + jsonpatch.escapeKey(p[0]), value: p[1]})
+	return fmt.Sprintf(`%[3]s.map(pair, pair.split("=")).transformList(i, p, size(p) == 2 && !(has(%[1]s.nodeSelector) && p[0] in %[1]s.nodeSelector),
+  i == 0 && !has(%[1]s.nodeSelector) ? JSONPatch{op: "add", path: "%[2]s/nodeSelector", value: {p[0]: p[1]}}
+  : JSONPatch{op: "add", path: "%[2]s/nodeSelector/" + jsonpatch.escapeKey(p[0]), value: p[1]})
 + (has(%[1]s.tolerations) ? [] : [JSONPatch{op: "add", path: "%[2]s/tolerations", value: []}])
 + %[4]s.map(given, given != "" && !(has(%[1]s.tolerations) && %[1]s.tolerations.exists(t, has(t.key) && given.startsWith(t.key) && given == %[5]s)), given.split(":"))
 .map(parts, JSONPatch{op: "add", path: "%[2]s/tolerations/-", value: parts[0].contains("=")
