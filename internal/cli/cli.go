@@ -65,6 +65,9 @@ func Run(ctx context.Context, argv []string, streams genericiooptions.IOStreams)
 	if err == nil {
 		return ExitFine
 	}
+	if errors.As(err, &logged{}) {
+		return exitStatus(err)
+	}
 	for line := range strings.Lines("banyan: " + err.Error()) {
 		fmt.Fprintln(streams.ErrOut, plain(strings.TrimSpace(line)))
 	}

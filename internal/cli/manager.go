@@ -2,11 +2,17 @@ package cli
 
 import (
 	"github.com/spf13/cobra"
+	"sigs.k8s.io/controller-runtime/pkg/log"
 
 	"banyan.dev/banyan/internal/manager"
 )
 
 func init() { registerCommand(managerCommand) }
+
+// logged is an error that is in a log already, where a line of plain text does not belong.
+type logged struct{ error }
+
+func (l logged) Unwrap() error { return l.error }
 
 func managerCommand(s *session) *cobra.Command {
 	var options manager.Options
@@ -31,6 +37,10 @@ func managerCommand(s *session) *cobra.Command {
 				manager.LogTo(s.ErrOut, verbosity)
 			}
 			if err := manager.Run(command.Context(), config, options); err != nil {
+				if logJSON {
+					log.Log.Error(err, "The manager has stopped")
+					return logged{failure{err}}
+				}
 				return failure{err}
 			}
 			return nil
