@@ -166,7 +166,7 @@ func deleteTenant(_ *request, tenant subject) (*action, error) {
 		tenant.can.Change, change{before: tenant.Tenant, done: "Tenant " + tenant.Name + " is deleted.", next: "/"}), nil
 }
 
-func createNamespace(r *request, tenant subject) (*action, error) {
+func createNamespace(_ *request, tenant subject) (*action, error) {
 	return &action{
 		Title: "New namespace in " + tenant.Name, Submit: "Create namespace", offered: tenant.can.Provision,
 		About: "It gets the tenant's limits first and its people last, and is usable in a moment.",

@@ -39,7 +39,9 @@ func (h *Hub) CatchUp(ctx context.Context, tenant string) error {
 			}
 			return known.UID == live.UID && known.Generation >= live.Generation, nil
 		})
-		if err != nil {
+		if wait.Interrupted(err) {
+			return fmt.Errorf("the manager has yet to hear of tenant %q as it is now; try again in a moment", tenant)
+		} else if err != nil {
 			return fmt.Errorf("reading tenant %q: %w", tenant, err)
 		}
 		tenant = live.Spec.Parent

@@ -290,6 +290,8 @@ func tenantCRDIsReinstalled(t *testing.T, fleet *h.Fleet) {
 	w.putBack([]client.Object{w.root})
 	early := w.newSpace(w.root)
 	w.passing = append(w.passing, early)
+	// The manager's watch of Tenants may still be backing off.
+	h.Eventually(t, func() error { return w.Hub.Client.Create(t.Context(), early.DeepCopy(), client.DryRunAll) })
 	w.Setup(t, early.DeepCopy())
 	h.Eventually(t, func() error { return w.run(w.East, early, 0, client.DryRunAll) })
 	h.Refused(t, w.run(w.East, early, cores/2), "exceeded quota")

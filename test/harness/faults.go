@@ -1,7 +1,7 @@
 package harness
 
 import (
-	"bufio"
+	"bytes"
 	"context"
 	"encoding/json"
 	"fmt"
@@ -69,16 +69,15 @@ func (f *Fleet) RecordWrites(tb testing.TB) func() []Write {
 
 func readWrites(tb testing.TB, cluster *sandbox.Cluster, offset int64) []Write {
 	tb.Helper()
-	log, err := os.Open(cluster.AuditLog())
+	log, err := os.ReadFile(cluster.AuditLog())
 	Must(tb, err)
-	defer log.Close()
-	_, err = log.Seek(offset, 0)
-	Must(tb, err)
+	// The server may be in the middle of a line, both then and now.
+	from, to := bytes.LastIndexByte(log[:offset], '\n')+1, bytes.LastIndexByte(log, '\n')+1
 
 	var writes []Write
-	for lines := bufio.NewScanner(log); lines.Scan(); {
+	for line := range bytes.Lines(log[from:to]) {
 		var event auditv1.Event
-		Must(tb, json.Unmarshal(lines.Bytes(), &event))
+		Must(tb, json.Unmarshal(line, &event))
 		if ref := event.ObjectRef; ref != nil && ref.Resource != "leases" && ref.APIGroup != "authorization.k8s.io" {
 			writes = append(writes, Write{cluster.Name, event.Verb, ref.Resource, ref.Subresource, ref.Namespace, ref.Name})
 		}
