@@ -5,7 +5,7 @@ metadata:
   name: max-replicas
   labels: {banyan.dev/library: "true"}
   annotations:
-    kubernetes.io/description: No workload or autoscaler asks for more than maxReplicas pods.
+    kubernetes.io/description: No workload, autoscaler or AppClaim asks for more than maxReplicas pods.
     banyan.dev/params-schema: |
       required: [maxReplicas]
       properties:
@@ -18,6 +18,7 @@ spec:
       - {apiGroups: [apps], apiVersions: ["*"], operations: [CREATE, UPDATE], resources: [deployments, deployments/scale, statefulsets, statefulsets/scale, replicasets, replicasets/scale]}
       - {apiGroups: [""], apiVersions: ["*"], operations: [CREATE, UPDATE], resources: [replicationcontrollers, replicationcontrollers/scale]}
       - {apiGroups: [autoscaling], apiVersions: ["*"], operations: [CREATE, UPDATE], resources: [horizontalpodautoscalers]}
+      - {apiGroups: [platform.labhub.io], apiVersions: ["*"], operations: [CREATE, UPDATE], resources: [appclaims, appclaims/scale]}
   matchConditions:
     # A Deployment that was larger before the Guardrail can still roll out.
     - name: not-a-rollout

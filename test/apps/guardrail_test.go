@@ -5,7 +5,9 @@ import (
 
 	admissionv1 "k8s.io/api/admissionregistration/v1"
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/runtime"
 
+	platformv1 "banyan.dev/banyan/api/platform/v1"
 	"banyan.dev/banyan/api/v1alpha1"
 	"banyan.dev/banyan/internal/policy"
 	h "banyan.dev/banyan/test/harness"
@@ -28,4 +30,26 @@ func TestGuardrailsHoldForCopies(t *testing.T) {
 
 	edit(t, m.lead.In(m.Hub), original, func() { original.Data = nil })
 	m.sharing(t, v1alpha1.ReasonInForce)
+}
+
+func TestMaxReplicasRefusesAClaimAtTheDoor(t *testing.T) {
+	t.Parallel()
+	m := newTeam(t, h.Shared(t))
+	author, older := m.author.In(m.East), m.ship(t, newClaim(m.namespace), v1alpha1.ReasonInForce)
+	m.Setup(t, &v1alpha1.Guardrail{ObjectMeta: h.InHome(m.company, "replicas"), Spec: v1alpha1.GuardrailSpec{
+		Policy: "max-replicas", Params: &runtime.RawExtension{Raw: []byte(`{"maxReplicas": 2}`)},
+	}})
+
+	// A claim from before the Guardrail may keep its maxReplicas, but the Deployment that it makes is held to the limit.
+	edit(t, author, older, func() { older.Spec.Replicas = 3 })
+	m.says(t, older, platformv1.ReasonRefused, "the Deployment was refused", "3 replicas, and the limit is 2")
+	h.Refused(t, scale(t, author, older, 4), "4 replicas, and the limit is 2")
+	h.Must(t, scale(t, author, older, 2))
+	m.says(t, older, v1alpha1.ReasonInForce)
+
+	claim := newClaim(m.namespace)
+	h.Refused(t, author.Create(t.Context(), claim), m.company.Name, "5 replicas, and the limit is 2")
+	claim.Spec.MaxReplicas = 2
+	m.ship(t, claim, v1alpha1.ReasonInForce)
+	h.Refused(t, h.Edit(t.Context(), author, claim, func() { claim.Spec.MaxReplicas = 3 }), "3 replicas, and the limit is 2")
 }
