@@ -5,7 +5,6 @@ import (
 	"maps"
 	"slices"
 
-	networkingv1 "k8s.io/api/networking/v1"
 	utilruntime "k8s.io/apimachinery/pkg/util/runtime"
 	"k8s.io/apimachinery/pkg/util/sets"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -42,10 +41,9 @@ func prunes(o outcome) bool {
 	return o.was.Existing != nil && o.will.Cluster != nil && (o.will.Fate == desired.Governed || o.will.Fate == desired.Outside)
 }
 
-// prunesCopies is also true in a cluster that the tenant may not use, but for the policies that bound its pods there.
+// prunesCopies is also true in a cluster that the tenant may not use, of the kinds that are withdrawn from there.
 func (p *planner) prunesCopies(o outcome, kind share.Kind) bool {
-	_, bounds := kind.Object.(*networkingv1.NetworkPolicy)
-	return prunes(o) || (!bounds && o.was.Existing != nil && o.will.Fate == desired.Stranded && p.after.Path(tenantOf(o.will)) != nil)
+	return prunes(o) || (kind.Withdrawn && o.was.Existing != nil && o.will.Fate == desired.Stranded && p.after.Path(tenantOf(o.will)) != nil)
 }
 
 // findPrunedCopies finds the shared objects that namespaces would lose, as when they leave an ancestor.

@@ -30,12 +30,15 @@ type Kind struct {
 	Object   client.Object
 	// Inert kinds refuse, change and cut off nothing, so they also go where rules only warn.
 	Inert bool
+	// Withdrawn kinds are taken out of a cluster that the tenant may no longer use. That may be a mistyped label, so
+	// they are only those that hold data and come back as they were: a ServiceAccount would take its tokens with it.
+	Withdrawn bool
 }
 
 // BuiltIn are the kinds that can be shared with no SharedKind.
 var BuiltIn = []Kind{
-	{Resource: "secrets", Name: "Secret", Object: &corev1.Secret{}, Inert: true},
-	{Resource: "configmaps", Name: "ConfigMap", Object: &corev1.ConfigMap{}, Inert: true},
+	{Resource: "secrets", Name: "Secret", Object: &corev1.Secret{}, Inert: true, Withdrawn: true},
+	{Resource: "configmaps", Name: "ConfigMap", Object: &corev1.ConfigMap{}, Inert: true, Withdrawn: true},
 	{Resource: "serviceaccounts", Name: "ServiceAccount", Object: &corev1.ServiceAccount{}, Inert: true},
 	{Resource: "limitranges", Name: "LimitRange", Object: &corev1.LimitRange{}},
 	{Resource: "networkpolicies.networking.k8s.io", Name: "NetworkPolicy", Object: &networkingv1.NetworkPolicy{}},

@@ -3,9 +3,6 @@ package share
 import (
 	"context"
 	"errors"
-	"maps"
-
-	networkingv1 "k8s.io/api/networking/v1"
 
 	"banyan.dev/banyan/api/v1alpha1"
 	"banyan.dev/banyan/internal/fleet"
@@ -29,15 +26,12 @@ func (c *controller) reviewCopies(ctx context.Context, member *fleet.Member, tas
 	return nil
 }
 
-// withdraw spares NetworkPolicies. The namespace's pods still run, and would reach more without them.
 func (s *site) withdraw(ctx context.Context, namespace string) error {
-	s.mu.RLock()
-	kinds := maps.Clone(s.kinds)
-	s.mu.RUnlock()
-	delete(kinds, networkingv1.Resource("networkpolicies").String())
 	var failures []error
-	for _, kind := range kinds {
-		failures = append(failures, kind.Prune(ctx, copiesIn(namespace), func(string) bool { return false }))
+	for _, kind := range BuiltIn {
+		if tracked := s.tracked(kind.Resource); kind.Withdrawn && tracked != nil {
+			failures = append(failures, tracked.Prune(ctx, copiesIn(namespace), func(string) bool { return false }))
+		}
 	}
 	return errors.Join(failures...)
 }

@@ -5,7 +5,10 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	networkingv1 "k8s.io/api/networking/v1"
+	policyv1 "k8s.io/api/policy/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"banyan.dev/banyan/api/v1alpha1"
 	h "banyan.dev/banyan/test/harness"
 )
 
@@ -27,4 +30,35 @@ func TestCopiesLeaveAClusterThatTheTenantMayNoLongerUse(t *testing.T) {
 
 	edit(t, m.boss.In(m.Hub), m.tenant, func() { m.tenant.Spec.Clusters = nil })
 	holds(t, m.East, m.named("token"), "1")
+}
+
+func TestLosingAClusterByMistakeLosesNothingThatCannotBeCopiedAgain(t *testing.T) {
+	t.Parallel()
+	m := newTeam(t, h.Shared(t))
+	added := &v1alpha1.SharedKind{ObjectMeta: in("", "poddisruptionbudgets.policy")}
+	m.Setup(t, added)
+	h.Create(t, m.lead.In(m.Hub), secret(shared(m.tenant, "licence"), "1"),
+		&corev1.ServiceAccount{ObjectMeta: shared(m.tenant, "deployer")}, &policyv1.PodDisruptionBudget{ObjectMeta: shared(m.tenant, "added")})
+	m.sharing(t, v1alpha1.ReasonInForce, "shared objects: 3")
+
+	// Kubernetes deletes such a token with its ServiceAccount.
+	token := &corev1.Secret{ObjectMeta: m.named("deployer-token"), Type: corev1.SecretTypeServiceAccountToken}
+	token.Annotations = map[string]string{corev1.ServiceAccountNameKey: "deployer"}
+	h.Create(t, m.developer.In(m.East), token)
+	kept := []client.Object{token, &corev1.ServiceAccount{ObjectMeta: m.named("deployer")}, &policyv1.PodDisruptionBudget{ObjectMeta: m.named("added")}}
+	for _, object := range kept {
+		h.Must(t, h.Read(t.Context(), m.East.Client, object))
+	}
+
+	edit(t, m.boss.In(m.Hub), m.tenant, func() { m.tenant.Spec.Clusters = h.Env("mistyped") })
+	h.Gone(t, m.East.Client, secret(m.named("licence"), ""))
+	edit(t, m.boss.In(m.Hub), m.tenant, func() { m.tenant.Spec.Clusters = nil })
+	holds(t, m.East, m.named("licence"), "1")
+
+	for _, object := range kept {
+		before := object.GetUID()
+		h.Must(t, h.Read(t.Context(), m.East.Client, object))
+		h.Must(t, equal("the UID of "+object.GetName(), object.GetUID(), before))
+	}
+	h.Must(t, m.Hub.Client.Delete(t.Context(), added))
 }
