@@ -72,8 +72,7 @@ type console struct {
 	census   atomic.Pointer[sight.Census]
 	refusals refusalLog
 	runtimes *utilcache.Expiring
-	// turn is full while a plan or the access explorer is at work.
-	turn chan struct{}
+	turns    *turns
 }
 
 // Setup serves the console, if the options ask for it.
@@ -81,7 +80,7 @@ func Setup(ctx context.Context, h *hub.Hub, options Options) (err error) {
 	if options.Address == "" {
 		return nil
 	}
-	c := &console{hub: h, runtimes: utilcache.NewExpiring(), turn: make(chan struct{}, 1)}
+	c := &console{hub: h, runtimes: utilcache.NewExpiring(), turns: newTurns()}
 	if c.address, err = options.address(); err != nil {
 		return err
 	}

@@ -105,7 +105,7 @@ func (d *accessData) answer(r *request) error {
 		return nil
 	}
 
-	done, err := r.takeTurn()
+	done, err := r.turns.take(r.Context(), r.person.Name)
 	if err != nil {
 		return err
 	}

@@ -59,7 +59,7 @@ func (r *request) reachOf(wanted change) int {
 
 // plan says what a change would do, as `banyan plan` would to the person. Tried is the API server's answer to a dry run.
 func (r *request) plan(data *planData, wanted change, tried client.Object) error {
-	done, err := r.takeTurn()
+	done, err := r.turns.take(r.Context(), r.person.Name)
 	if err != nil {
 		return err
 	}

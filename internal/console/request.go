@@ -129,16 +129,6 @@ func (r *request) client(name string, warnings rest.WarningHandlerWithContext) (
 	return r.person.Client(cluster, warnings)
 }
 
-// takeTurn lets one request at a time do work that takes memory in proportion to the fleet.
-func (r *request) takeTurn() (done func(), _ error) {
-	select {
-	case r.turn <- struct{}{}:
-		return func() { <-r.turn }, nil
-	case <-r.Context().Done():
-		return nil, errors.New("the console is busy with other people's plans and questions; try again in a moment")
-	}
-}
-
 // most is how long a page's lists may be.
 func (r *request) most() int {
 	if r.URL.Query().Has("all") {
