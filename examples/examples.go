@@ -3,7 +3,7 @@ package examples
 
 import "embed"
 
-// Demo is the demo company.
+// Demo is the demo company. The AppClaims in demo/apps go to the members, and the rest to the hub.
 //
-//go:embed demo/*.yaml
+//go:embed demo/*.yaml demo/apps/*.yaml
 var Demo embed.FS

@@ -4,7 +4,7 @@ metadata:
   name: checkout
   namespace: banyan-payments
 spec:
-  # In every cluster that payments may use, now and later.
+  # With no clusters, it is in every one that payments may use, now and later.
   deletionPolicy: Retain
   reserve: {requests.cpu: "4"}
 ---

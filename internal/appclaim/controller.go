@@ -11,7 +11,6 @@ import (
 	"golang.org/x/sync/errgroup"
 	corev1 "k8s.io/api/core/v1"
 	rbacv1 "k8s.io/api/rbac/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/wait"
 	"k8s.io/apiserver/pkg/authentication/serviceaccount"
 	"k8s.io/client-go/rest"
@@ -65,7 +64,7 @@ func Setup(h *hub.Hub) {
 		return false
 	})
 	h.Install(installTask, Definition(), func(ctx context.Context, member *fleet.Member) error {
-		if ours, err := definedByBanyan(ctx, member); !ours {
+		if ours, err := AreOurs(ctx, member.Client); !ours {
 			return err
 		}
 		c, err := newController(h, member)
@@ -76,13 +75,6 @@ func Setup(h *hub.Hub) {
 		defer running.Delete(c)
 		return c.run(ctx)
 	})
-}
-
-func definedByBanyan(ctx context.Context, member *fleet.Member) (bool, error) {
-	crd := &metav1.PartialObjectMetadata{}
-	crd.SetGroupVersionKind(definitionKind)
-	err := member.Client.Get(ctx, client.ObjectKey{Name: platformv1.AppClaims.String()}, crd)
-	return metav1.HasLabel(crd.ObjectMeta, definitionLabel), client.IgnoreNotFound(err)
 }
 
 // A controller keeps the claims of one cluster. It has its own queue, so no number of claims delays a namespace.
@@ -103,7 +95,7 @@ type controller struct {
 
 func newController(h *hub.Hub, member *fleet.Member) (*controller, error) {
 	config := rest.CopyConfig(member.Config)
-	config.Impersonate = rest.ImpersonationConfig{UserName: serviceaccount.MakeUsername(v1alpha1.SystemNamespace, deputyAccount)}
+	config.Impersonate = rest.ImpersonationConfig{UserName: serviceaccount.MakeUsername(Deputy())}
 	config.WarningHandlerWithContext = rest.NoWarnings{}
 	asDeputy, err := client.NewWithWatch(config, client.Options{Scheme: member.Client.Scheme(), Mapper: member.Client.RESTMapper()})
 	if err != nil {

@@ -1,20 +1,21 @@
 package appclaim
 
 import (
+	"context"
 	"embed"
 	"maps"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-	"k8s.io/apimachinery/pkg/runtime/schema"
 	utilruntime "k8s.io/apimachinery/pkg/util/runtime"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	platformv1 "banyan.dev/banyan/api/platform/v1"
+	"banyan.dev/banyan/internal/hub"
 	"banyan.dev/banyan/manifests"
 )
 
 // definitionLabel tells Banyan's CRD from one that a cluster has of its own, whose claims are another controller's.
 const definitionLabel = "banyan.dev/appclaims"
-
-var definitionKind = schema.GroupVersionKind{Group: "apiextensions.k8s.io", Version: "v1", Kind: "CustomResourceDefinition"}
 
 //go:embed platform.labhub.io_appclaims.yaml
 var generated embed.FS
@@ -32,4 +33,11 @@ func Definition() *unstructured.Unstructured {
 	utilruntime.Must(unstructured.SetNestedSlice(crd.Object, []any{alpha, versions[0]}, "spec", "versions"))
 	crd.SetLabels(map[string]string{definitionLabel: "true"})
 	return crd
+}
+
+// AreOurs reports whether a cluster's claims are Banyan's to carry out.
+func AreOurs(ctx context.Context, c client.Reader) (bool, error) {
+	crd := hub.CRDMetadata()
+	err := c.Get(ctx, client.ObjectKey{Name: platformv1.AppClaims.String()}, crd)
+	return crd.Labels[definitionLabel] != "", client.IgnoreNotFound(err)
 }

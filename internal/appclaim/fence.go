@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"slices"
 
-	routev1 "github.com/openshift/api/route/v1"
 	admissionv1 "k8s.io/api/admissionregistration/v1"
 	rbacv1 "k8s.io/api/rbac/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -21,11 +20,6 @@ const (
 	// AuthorRole is the ClusterRole for those who ship apps by claims alone.
 	AuthorRole = "appclaim-author"
 
-	// deputyAccount, in banyan-system, is who the controller acts as. Unlike the manager it is exempt from no
-	// policy, so a claim gets nothing that the tenant would be refused.
-	deputyAccount = "banyan-appclaims"
-	deputyRole    = "banyan:appclaims"
-
 	// maxReferences keeps the guard's access checks within a policy's cost limit.
 	maxReferences = 20
 )
@@ -33,7 +27,7 @@ const (
 // Fence returns the roles and policies that go with the API in one cluster.
 func Fence(t *tree.Tree, local access.LocalRoles) []client.Object {
 	claims := []string{"appclaims", "appclaims/scale"}
-	objects := slices.Concat(referenceGuard(), ownerGuard(), definitionGuard(), deputy(), []client.Object{
+	objects := slices.Concat(referenceGuard(), ownerGuard(), definitionGuard(), deputyRights(), []client.Object{
 		access.FoldInto(v1alpha1.RoleView, "apps", rule(platformv1.Group, claims, "get", "list", "watch")),
 		access.FoldInto(v1alpha1.RoleEdit, "apps", rule(platformv1.Group, claims, "create", "update", "patch", "delete", "deletecollection")),
 	})
@@ -50,20 +44,6 @@ func Fence(t *tree.Tree, local access.LocalRoles) []client.Object {
 
 func rule(group string, resources []string, verbs ...string) rbacv1.PolicyRule {
 	return rbacv1.PolicyRule{APIGroups: []string{group}, Resources: resources, Verbs: verbs}
-}
-
-func deputy() []client.Object {
-	keep := []string{"get", "list", "watch", "create", "update", "delete"}
-	return access.ForOwnAccount(deputyRole, deputyAccount,
-		rule(platformv1.Group, []string{"appclaims"}, "get", "list", "watch"),
-		rule(platformv1.Group, []string{"appclaims/status", "appclaims/finalizers"}, "update"),
-		rule("", []string{"pods"}, "list", "watch"),
-		rule("", []string{"services"}, keep...),
-		rule("apps", []string{"deployments"}, keep...),
-		rule("autoscaling", []string{"horizontalpodautoscalers"}, keep...),
-		rule("policy", []string{"poddisruptionbudgets"}, keep...),
-		rule(routev1.GroupName, []string{"routes"}, keep...),
-		rule(routev1.GroupName, []string{"routes/custom-host"}, "create", "update"))
 }
 
 // referenceGuard keeps a claim from giving its author a Secret, ConfigMap or ServiceAccount. Whoever may create
@@ -126,7 +106,7 @@ func definitionGuard() []client.Object {
 	return policy.Validating{
 		Name: "banyan-appclaim-definition",
 		Match: policy.Match{
-			Rules:   []admissionv1.NamedRuleWithOperations{policy.ClusterScoped(definitionKind.Group, []string{"customresourcedefinitions"}, policy.Delete)},
+			Rules:   []admissionv1.NamedRuleWithOperations{policy.ClusterScoped("apiextensions.k8s.io", []string{"customresourcedefinitions"}, policy.Delete)},
 			Objects: []metav1.LabelSelectorRequirement{policy.Has(definitionLabel)},
 		},
 		Validations: []admissionv1.Validation{policy.Require(

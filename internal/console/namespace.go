@@ -28,7 +28,6 @@ import (
 	"banyan.dev/banyan/internal/console/web"
 	"banyan.dev/banyan/internal/hub"
 	"banyan.dev/banyan/internal/share"
-	"banyan.dev/banyan/internal/tree"
 	"banyan.dev/banyan/internal/view"
 )
 
@@ -111,12 +110,7 @@ func (d *namespaceData) read(ctx context.Context, r *request) error {
 		return err
 	}
 	kinds := slices.Clone(share.BuiltIn)
-	for _, name := range hub.Read(r.hub, func(t *tree.Tree) (names []string) {
-		for added := range tree.In[*v1alpha1.SharedKind](t, "") {
-			names = append(names, added.Name)
-		}
-		return slices.Sorted(slices.Values(names))
-	}) {
+	for _, name := range hub.Read(r.hub, share.AddedKinds) {
 		if kind, err := share.Resolve(r.hub.Client.RESTMapper(), name); err == nil {
 			kinds = append(kinds, kind)
 		}

@@ -54,7 +54,7 @@ func ForTenant(t *tree.Tree, cluster *v1alpha1.Cluster, tenant string) (objects 
 
 // Reaches reports whether a Guardrail holds in a cluster.
 func Reaches(t *tree.Tree, guardrail *v1alpha1.Guardrail, cluster *v1alpha1.Cluster) bool {
-	tenant, _ := v1alpha1.TenantOfHome(guardrail.Namespace)
+	tenant := v1alpha1.TenantOf(guardrail)
 	return tree.Selects(guardrail.Spec.Clusters, cluster) && t.Reaches(tenant, cluster)
 }
 
@@ -66,7 +66,7 @@ func nameOf(guardrail *v1alpha1.Guardrail) string {
 
 // compile takes a Guardrail that has passed Check.
 func compile(guardrail *v1alpha1.Guardrail, stored *Stored) []client.Object {
-	tenant, _ := v1alpha1.TenantOfHome(guardrail.Namespace)
+	tenant := v1alpha1.TenantOf(guardrail)
 	subtree := []metav1.LabelSelectorRequirement{policy.Has(v1alpha1.AncestorLabelPrefix + tenant)}
 	namespaces := requirements(stored.Spec.MatchConstraints.NamespaceSelector, guardrail.Spec.NamespaceSelector)
 	objects := requirements(stored.Spec.MatchConstraints.ObjectSelector, guardrail.Spec.ObjectSelector)

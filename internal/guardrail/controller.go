@@ -27,6 +27,9 @@ const (
 	roleTask   fleet.TaskKind = "guardrail-role"
 )
 
+// Set is the value of the label banyan.dev/generated on what ForTenant gives.
+const Set = string(tenantTask)
+
 var guardrails = v1alpha1.Resource("guardrails")
 
 type controller struct{ hub *hub.Hub }
@@ -189,7 +192,7 @@ func summaryChanged(change *hub.Change, before, after *v1alpha1.Guardrail) {
 }
 
 func (c controller) report(_ context.Context, pass *hub.Pass, guardrail *v1alpha1.Guardrail) error {
-	tenant, _ := v1alpha1.TenantOfHome(guardrail.Namespace)
+	tenant := v1alpha1.TenantOf(guardrail)
 	clusters := hub.Read(c.hub, func(t *tree.Tree) []string {
 		return t.ClusterNames(func(cluster *v1alpha1.Cluster) bool {
 			// An edit may have lifted it in a cluster that it no longer selects.

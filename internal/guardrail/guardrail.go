@@ -167,8 +167,7 @@ func summarize(guardrail *v1alpha1.Guardrail) (summary v1alpha1.GuardrailInForce
 	if ready == nil || (ready.Reason != v1alpha1.ReasonInForce && ready.Reason != v1alpha1.ReasonClusterUnreachable) {
 		return summary, false
 	}
-	summary = v1alpha1.GuardrailInForce{Name: guardrail.Name, Policy: guardrail.Spec.Policy, Action: guardrail.Spec.Action}
-	summary.From, _ = v1alpha1.TenantOfHome(guardrail.Namespace)
+	summary = v1alpha1.GuardrailInForce{From: v1alpha1.TenantOf(guardrail), Name: guardrail.Name, Policy: guardrail.Spec.Policy, Action: guardrail.Spec.Action}
 	if params := guardrail.Spec.Params; params != nil {
 		summary.Params = fmt.Sprintf("%.*s", maxShownParams, params.Raw)
 	}

@@ -63,8 +63,13 @@ type Cluster struct {
 func (c *Cluster) AuditLog() string { return filepath.Join(c.dir, "audit.log") }
 
 // APIServer returns the process that serves the cluster's API.
-func (c *Cluster) APIServer() *child.Process {
-	return c.processes[slices.IndexFunc(c.processes, func(p *child.Process) bool { return p.Role == child.APIServer })]
+func (c *Cluster) APIServer() *child.Process { return c.process(child.APIServer) }
+
+// ControllerManager returns the process that runs Kubernetes' own controllers.
+func (c *Cluster) ControllerManager() *child.Process { return c.process(child.ControllerManager) }
+
+func (c *Cluster) process(role string) *child.Process {
+	return c.processes[slices.IndexFunc(c.processes, func(p *child.Process) bool { return p.Role == role })]
 }
 
 func (c *Cluster) port() string { return strconv.Itoa(c.sandbox.folder.Ports[c.Name]) }

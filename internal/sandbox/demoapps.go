@@ -16,7 +16,7 @@ import (
 
 // loadDemoApps applies each claim wherever its namespace is, and returns when their pods run.
 func (s *Sandbox) loadDemoApps(ctx context.Context) error {
-	claims, err := manifests.Read(examples.DemoApps, "demo/apps/*.yaml")
+	claims, err := manifests.Read(examples.Demo, "demo/apps/*.yaml")
 	if err != nil {
 		return err
 	}

@@ -19,7 +19,7 @@ import (
 
 func kindTasks(t *tree.Tree, _ *fleet.Member) []fleet.Task {
 	var tasks []fleet.Task
-	for _, name := range addedKinds(t) {
+	for _, name := range AddedKinds(t) {
 		tasks = append(tasks, fleet.Task{Kind: kindTask, Name: name})
 	}
 	return tasks
@@ -31,7 +31,7 @@ func (c *controller) syncKind(ctx context.Context, member *fleet.Member, task fl
 	if site == nil || isBuiltIn(task.Name) {
 		return nil
 	}
-	if !slices.Contains(hub.Read(c.hub, addedKinds), task.Name) {
+	if !slices.Contains(hub.Read(c.hub, AddedKinds), task.Name) {
 		c.drop(site, task.Name)
 		return member.Sync(ctx, fleet.Set{Task: task}, nil)
 	}

@@ -102,7 +102,7 @@ func homeGuard(t *tree.Tree) []client.Object {
 	for _, kind := range BuiltIn {
 		resources = append(resources, kind.Resource)
 	}
-	resources = append(resources, addedKinds(t)...)
+	resources = append(resources, AddedKinds(t)...)
 	labelled := func(object string) string {
 		return fmt.Sprintf(`%s.metadata.?labels[?%q].orValue("") == "true"`, object, v1alpha1.ShareLabel)
 	}
@@ -129,8 +129,8 @@ func homeGuard(t *tree.Tree) []client.Object {
 	}.Deny()
 }
 
-// addedKinds returns the names of the SharedKinds, sorted.
-func addedKinds(t *tree.Tree) []string {
+// AddedKinds returns the names of the SharedKinds, sorted.
+func AddedKinds(t *tree.Tree) []string {
 	var names []string
 	for kind := range tree.In[*v1alpha1.SharedKind](t, "") {
 		names = append(names, kind.Name)

@@ -48,7 +48,7 @@ func Of(t *tree.Tree, cluster *v1alpha1.Cluster, name string, existing *tree.Nam
 		return cmp.Or(a.CreationTimestamp.Compare(b.CreationTimestamp.Time), cmp.Compare(a.Namespace, b.Namespace))
 	})
 	for _, space := range spaces {
-		if Owns(space, existing) || (existing == nil && Wants(t, space, cluster) && !cluster.Spec.Cordoned && checkName(name) == nil) {
+		if Owns(space, existing) || (existing == nil && Wants(t, space, cluster) && !cluster.Spec.Cordoned && CheckName(name) == nil) {
 			return space
 		}
 	}
@@ -57,9 +57,12 @@ func Of(t *tree.Tree, cluster *v1alpha1.Cluster, name string, existing *tree.Nam
 
 // deletesNamespaces reports whether a deleted Space asks for its namespaces to go with it.
 func deletesNamespaces(space *v1alpha1.Space) bool {
+	return space.DeletionTimestamp != nil && deletesNamespacesAt(space, space.DeletionTimestamp.Time)
+}
+
+func deletesNamespacesAt(space *v1alpha1.Space, deletion time.Time) bool {
 	expiry, hasTTL := space.Expiry()
-	return space.DeletionTimestamp != nil &&
-		(space.Spec.DeletionPolicy == v1alpha1.DeletionDelete || (hasTTL && !expiry.After(space.DeletionTimestamp.Time)))
+	return space.Spec.DeletionPolicy == v1alpha1.DeletionDelete || (hasTTL && !expiry.After(deletion))
 }
 
 // Deletes reports whether a Space's namespace in a cluster is to be deleted now. One in a cluster that the Space
@@ -68,12 +71,19 @@ func Deletes(t *tree.Tree, space *v1alpha1.Space, cluster *v1alpha1.Cluster) boo
 	return condemned(space) && selects(t, space, cluster)
 }
 
+// TakesAlong reports whether a Space, if it were deleted on purpose now, would delete its namespace in a cluster.
+func TakesAlong(t *tree.Tree, space *v1alpha1.Space, cluster *v1alpha1.Cluster) bool {
+	return deletesNamespacesAt(space, t.Now()) && selects(t, space, cluster)
+}
+
+// condemned is true once the manager has found the deletion of a Space that takes its namespaces along to be deliberate.
 func condemned(space *v1alpha1.Space) bool {
 	ready := v1alpha1.Ready(space)
 	return deletesNamespaces(space) && ready != nil && ready.Reason == v1alpha1.ReasonDeleting
 }
 
-func checkName(name string) error {
+// CheckName refuses a name that no tenant's namespace may have.
+func CheckName(name string) error {
 	if name == "default" || slices.ContainsFunc(ReservedPrefixes, func(prefix string) bool { return strings.HasPrefix(name, prefix) }) {
 		return fmt.Errorf("the name %q is reserved, as are default and all that begin with %s", name, strings.Join(ReservedPrefixes, ", "))
 	}
@@ -86,7 +96,7 @@ type Lookup func(cluster string) *tree.Namespace
 // Check refuses a new or changed Space that could not be what it asks for. Before is nil for a new one.
 func Check(t *tree.Tree, before, after *v1alpha1.Space, existing Lookup) error {
 	if before == nil {
-		if err := checkName(after.Name); err != nil {
+		if err := CheckName(after.Name); err != nil {
 			return err
 		}
 		for other := range t.SpacesNamed(after.Name) {
