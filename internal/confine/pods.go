@@ -21,14 +21,18 @@ const inRegistry = `image.startsWith(entry) && (image.startsWith(entry + "/")
 || (entry.contains("/") && image.substring(size(entry)).matches("^([:@][^/]*)?$")))`
 
 // inPool is CEL for "the pod has every label of its tenant's selector".
-var inPool = nodeSelector.all(`pair, [pair.split("=")].all(p, object.spec.?nodeSelector[?p[0]] == p[?1])`)
+var inPool = nodeSelector.split() + `.all(pair, pair == "" || has(object.spec.nodeSelector) && object.spec.nodeSelector.exists(key, value, key + "=" + value == pair))`
 
 // plainPod is a shortcut: true of most new pods that keep to the rules, and of none that breaks one.
 var plainPod = fmt.Sprintf(`%s && !has(object.spec.priorityClassName) && !has(object.spec.runtimeClassName) && !has(object.spec.nodeName) &&
-(%s || (has(object.spec.initContainers) ? object.spec.initContainers + object.spec.containers : object.spec.containers).all(c,
-  !c.image.contains("/../") && %s.exists(entry, entry != "" && c.image.startsWith(entry + "/"))) && (!has(object.spec.volumes) || object.spec.volumes.all(v, !has(v.image)))) &&
-(!(%s) || %s && (!has(object.spec.tolerations) || object.spec.tolerations.all(t, has(t.key) && (t.key.startsWith(%q) || %s in %s))))`,
-	isNew, registries.unset(), registries.split(), isPlaced, inPool, conditionTaints, tolerationText, tolerations.split())
+(%s && (!has(object.spec.volumes) || object.spec.volumes.all(v, !has(v.image))) || %s) && (%s && %s || !(%s))`,
+	isNew, plainImages, registries.unset(), inPool, plainTolerations, isPlaced)
+
+var plainImages = fmt.Sprintf(`(has(object.spec.initContainers) ? object.spec.initContainers + object.spec.containers : object.spec.containers).all(c,
+  !c.image.contains("/../") && %s.exists(entry, c.image.startsWith(entry + "/") && entry != ""))`, registries.split())
+
+var plainTolerations = fmt.Sprintf(`(!has(object.spec.tolerations) || object.spec.tolerations.all(t, has(t.key) && (t.key.startsWith(%q) || %s in %s)))`,
+	conditionTaints, tolerationText, tolerations.split())
 
 // podPolicy is one policy with one validation for placement and allow-lists, because an API server works out every
 // validation and every message for each pod.

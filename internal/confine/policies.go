@@ -3,7 +3,6 @@ package confine
 import (
 	"fmt"
 	"slices"
-	"strings"
 
 	admissionv1 "k8s.io/api/admissionregistration/v1"
 	corev1 "k8s.io/api/core/v1"
@@ -16,7 +15,7 @@ import (
 )
 
 const (
-	isNew    = `request.operation == "CREATE"`
+	isNew    = `oldObject == null`
 	tenantOf = `namespaceObject.metadata.labels["` + v1alpha1.TenantLabel + `"]`
 	// maxQuoted keeps a message under the length past which an API server drops it.
 	maxQuoted = 1000
@@ -62,12 +61,6 @@ func (r rule) values() string {
 
 // split is like values and cheaper, but gives one empty entry if there are none.
 func (r rule) split() string { return r.text() + `.split(",")` }
-
-// all is CEL for "each entry meets a condition", given "variable, condition".
-func (r rule) all(condition string) string {
-	name, _, _ := strings.Cut(condition, ",")
-	return fmt.Sprintf(`%s.all(%s || %s == "")`, r.split(), condition, name)
-}
 
 // refusal is CEL for a message, given CEL for what is refused.
 func (r rule) refusal(what string) string {

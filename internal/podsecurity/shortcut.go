@@ -2,11 +2,15 @@ package podsecurity
 
 import (
 	"fmt"
+	"maps"
+	"slices"
 	"strings"
 
 	securityv1 "github.com/openshift/api/security/v1"
 	admissionv1 "k8s.io/api/admissionregistration/v1"
 	corev1 "k8s.io/api/core/v1"
+
+	"banyan.dev/banyan/internal/policy"
 )
 
 // Most pods ask for nothing, or only for a UID and for what hardens them. The shortcuts here are what the rules come
@@ -23,18 +27,39 @@ const (
 )
 
 // ordinary is true of a new pod that, outside its security contexts and ports, sets nothing that a default SCC limits.
-var ordinary = fmt.Sprintf(`!has(object.spec.hostNetwork) && !has(object.spec.hostPID) && !has(object.spec.hostIPC) && !has(object.spec.os) &&
+var ordinary = fmt.Sprintf(creating+` && !has(object.spec.hostNetwork) && !has(object.spec.hostPID) && !has(object.spec.hostIPC) && !has(object.spec.os) &&
 (!has(object.metadata.annotations) || !(%q in object.metadata.annotations || %q in object.metadata.annotations)) &&
 (!has(object.spec.volumes) || object.spec.volumes.all(v, has(v.projected) || has(v.configMap) || has(v.secret) || has(v.emptyDir) || has(v.persistentVolumeClaim)))`,
 	securityv1.RequiredSCCAnnotation, corev1.SeccompPodAnnotationKey)
 
-// modest is true if nonroot-v2 allows each field that a security context has. Another condition judges the fields in judged.
-func modest(context string, judged ...string) string {
-	free := append([]string{"fsGroup", "fsGroupChangePolicy", "readOnlyRootFilesystem", "runAsGroup"}, judged...)
-	return fmt.Sprintf(`%s.all(key, value, key in ["%s"] || (key == "runAsUser" ? value > 0 : value == {"runAsNonRoot": dyn(true), "privileged": dyn(false),
-  "allowPrivilegeEscalation": dyn(false), "capabilities": dyn(%s), "seccompProfile": dyn(%s)}[?key].orValue(null)))`,
-		context, strings.Join(free, `", "`), dropAll, runtimeDefault)
+// modest is true if nonroot-v2 allows each field that a security context has, and it has the needed ones.
+// It allows only the fields in allowed, each with the condition on its value, if any.
+func modest(context string, allowed map[string]string, needed ...string) string {
+	fields := slices.Sorted(maps.Keys(allowed))
+	terms := []string{fmt.Sprintf("%s.all(key, key in %s)", context, policy.List(fields))}
+	for _, field := range fields {
+		value := context + "." + field
+		switch condition := strings.ReplaceAll(allowed[field], "$", value); {
+		case slices.Contains(needed, field):
+			terms = append(terms, fmt.Sprintf("has(%s) && %s", value, condition))
+		case condition != "":
+			terms = append(terms, fmt.Sprintf("(!has(%s) || %s)", value, condition))
+		}
+	}
+	return strings.Join(terms, " && ")
 }
+
+const isRuntimeDefault = `$.type == "RuntimeDefault"`
+
+var (
+	modestPod = map[string]string{
+		"fsGroup": "", "fsGroupChangePolicy": "", "runAsGroup": "", "runAsNonRoot": "$", "runAsUser": "$ > 0", "seccompProfile": isRuntimeDefault,
+	}
+	modestContainer = map[string]string{
+		"readOnlyRootFilesystem": "", "runAsGroup": "", "runAsNonRoot": "$", "runAsUser": "$ > 0", "seccompProfile": isRuntimeDefault,
+		"privileged": "!$", "allowPrivilegeEscalation": "!$", "capabilities": `!has($.add) && has($.drop) && $.drop == ["ALL"]`,
+	}
+)
 
 // asShipped returns the position of a default SCC, or -1 if its rules were edited or not everyone may use it.
 func asShipped(sccs []*SCC, name string) int {
@@ -50,17 +75,18 @@ func plainlyAccepted(sccs []*SCC) string {
 	if asShipped(sccs, nonrootV2) < 0 {
 		return "false"
 	}
-	return fmt.Sprintf(`%s && has(%[2]s) && has(%[2]s.seccompProfile) && %s && has(%[2]s.seLinuxOptions) && size(%[2]s.seLinuxOptions) == 1 &&
-has(%[2]s.seLinuxOptions.level) && %[2]s.seLinuxOptions.level == namespaceObject.metadata.?annotations[?%[4]q].orValue("") &&
-%s.all(c, has(%[6]s) && has(%[6]s.capabilities) && has(%[6]s.allowPrivilegeEscalation) && (has(%[6]s.runAsNonRoot) || has(%[2]s.runAsNonRoot)) && %[7]s && %s)`,
-		ordinary, podContext, modest(podContext, "seLinuxOptions"), securityv1.MCSAnnotation, allContainers, containerContext, modest(containerContext), noHostPort)
+	labelled := maps.Clone(modestPod)
+	labelled["seLinuxOptions"] = fmt.Sprintf(`size($) == 1 && has($.level) && $.level == namespaceObject.metadata.?annotations[?%q].orValue("")`, securityv1.MCSAnnotation)
+	return fmt.Sprintf(`%s && has(%s) && %s &&
+%s.all(c, has(%s) && %s && (has(%[5]s.runAsNonRoot) || has(%[2]s.runAsNonRoot)) && %[7]s)`,
+		ordinary, podContext, modest(podContext, labelled, "seLinuxOptions", "seccompProfile"),
+		allContainers, containerContext, modest(containerContext, modestContainer, "allowPrivilegeEscalation", "capabilities"), noHostPort)
 }
 
 // plainVariables are what plainChoice reads.
 var plainVariables = []admissionv1.Variable{
-	{Name: "ordinary", Expression: fmt.Sprintf("%s && %s && %s.all(c, %s)", creating, ordinary, allContainers, noHostPort)},
-	{Name: "modest", Expression: fmt.Sprintf("variables.ordinary && has(%s) && %s && %s.all(c, !has(%s) || %s)",
-		podContext, modest(podContext), allContainers, containerContext, modest(containerContext))},
+	{Name: "modest", Expression: fmt.Sprintf("%s && has(%s) && %s && %s.all(c, %s && (!has(%s) || %s))",
+		ordinary, podContext, modest(podContext, modestPod), allContainers, noHostPort, containerContext, modest(containerContext, modestContainer))},
 	{Name: "firstUID", Expression: firstID(securityv1.UIDRangeAnnotation)},
 }
 
@@ -90,42 +116,48 @@ func plainChoice(sccs []*SCC, otherwise string) string {
 		return s.RunAsUser.Type != securityv1.RunAsUserStrategyMustRunAsRange || uidsOf(s.RunAsUser) != nil
 	})
 
-	asksNothing := fmt.Sprintf("has(%[1]s) && size(%[1]s) == 0 && %s.all(c, !has(%[3]s)) && variables.ordinary", podContext, allContainers, containerContext)
+	asksNothing := fmt.Sprintf("has(%[1]s) && size(%[1]s) == 0 && %s.all(c, !has(%[3]s) && %s) && %s", podContext, allContainers, containerContext, noHostPort, ordinary)
 	asksNoID := fmt.Sprintf("variables.modest && !has(%[1]s.runAsUser) && !has(%[1]s.fsGroup) && %s.all(c, !has(%[3]s) || !has(%[3]s.runAsUser))",
 		podContext, allContainers, containerContext)
 	asksLowUID := fmt.Sprintf("variables.modest && %s.exists(c, c.?securityContext.runAsUser.orValue(%s.?runAsUser.orValue(variables.firstUID)) < variables.firstUID)",
 		allContainers, podContext)
 
-	group, user := `"fsGroup": dyn(`+firstID(securityv1.SupplementalGroupsAnnotation)+`), `, `"runAsUser": dyn(variables.firstUID), `
+	group, user := []given{{"fsGroup", firstID(securityv1.SupplementalGroupsAnnotation)}}, []given{{"runAsUser", "variables.firstUID"}}
 	return fmt.Sprintf("%s && %s ? %s\n: %s && %[2]s ? %[5]s\n: %s && %s ? %s\n: %s",
 		asksNothing, restrictedWins, plainDefaults(restrictedV2, setContext, group, user),
 		asksNoID, plainDefaults(restrictedV2, completeContext, group, user),
-		asksLowUID, nonrootWins, plainDefaults(nonrootV2, completeContext, "", ""), otherwise)
+		asksLowUID, nonrootWins, plainDefaults(nonrootV2, completeContext, nil, nil), otherwise)
 }
+
+// given is a field of a security context, and CEL for the value that a default SCC gives it.
+type given struct{ field, value string }
 
 // setContext is the patch that gives fields to an empty security context.
-func setContext(path, _, fields string) string {
-	return fmt.Sprintf(`[JSONPatch{op: "add", path: %s, value: {%s}}]`, path, fields)
+func setContext(path, _ string, fields []given) string {
+	return fmt.Sprintf(`JSONPatch{op: "add", path: %s, value: {%s}}`, path, join(fields, ", ", func(g given) string { return fmt.Sprintf("%q: dyn(%s)", g.field, g.value) }))
 }
 
-// completeContext is the patch that gives a security context those fields that it lacks, and does not get from the pod.
-func completeContext(path, holder, fields string) string {
-	return fmt.Sprintf(`(has(%[2]s.securityContext) ? [] : [JSONPatch{op: "add", path: %[1]s, value: {}}]) +
-{%[3]s}.transformList(key, value, !(has(%[2]s.securityContext) && key in %[2]s.securityContext || key in %[4]s), JSONPatch{op: "add", path: %[1]s + "/" + key, value: value})`,
-		path, holder, fields, podContext)
+// completeContext is the patches that give a security context those fields that it lacks, and does not get from the pod.
+func completeContext(path, holder string, fields []given) string {
+	const unless = `?(%s ? optional.none() : optional.of(JSONPatch{op: "add", path: %s, value: %s}))`
+	context := holder + ".securityContext"
+	return fmt.Sprintf(unless, "has("+context+")", path, "{}") + ",\n" + join(fields, ",\n", func(g given) string {
+		has := fmt.Sprintf("has(%[1]s) && has(%[1]s.%[2]s) || %[2]q in %[3]s", context, g.field, podContext)
+		return fmt.Sprintf(unless, has, path+` + "/`+g.field+`"`, g.value)
+	})
 }
 
 // plainDefaults is the patch for a default SCC, given the fields in which the two differ.
-func plainDefaults(scc string, give func(path, holder, fields string) string, ofPod, ofContainer string) string {
-	ofPod += fmt.Sprintf(`"seLinuxOptions": dyn({"level": namespaceObject.metadata.annotations[%q]}), "seccompProfile": dyn(%s)`, securityv1.MCSAnnotation, runtimeDefault)
-	ofContainer += `"runAsNonRoot": dyn(true), "allowPrivilegeEscalation": dyn(false), "capabilities": dyn(` + dropAll + `)`
+func plainDefaults(scc string, give func(path, holder string, fields []given) string, ofPod, ofContainer []given) string {
+	ofPod = append(ofPod, given{"seLinuxOptions", fmt.Sprintf(`{"level": namespaceObject.metadata.annotations[%q]}`, securityv1.MCSAnnotation)}, given{"seccompProfile", runtimeDefault})
+	ofContainer = append(ofContainer, given{"runAsNonRoot", "true"}, given{"allowPrivilegeEscalation", "false"}, given{"capabilities", dropAll})
 	each := func(list string) string {
-		return fmt.Sprintf(`object.spec.%s.transformList(i, c, %s).flatten()`, list, give(`"/spec/`+list+`/" + string(i) + "/securityContext"`, "c", ofContainer))
+		return fmt.Sprintf(`object.spec.%s.transformList(i, c, [%s]).flatten()`, list, give(`"/spec/`+list+`/" + string(i) + "/securityContext"`, "c", ofContainer))
 	}
 	record := fmt.Sprintf(`{%q: %q, %q: "serviceaccount"}`, securityv1.ValidatedSCCAnnotation, scc, securityv1.ValidatedSCCSubjectTypeAnnotation)
-	return fmt.Sprintf(`[JSONPatch{op: "add", path: "/status/reason", value: %s}] + %s +
+	return fmt.Sprintf(`[JSONPatch{op: "add", path: "/status/reason", value: %s}, %s] +
 (has(object.metadata.annotations) ? %s : [JSONPatch{op: "add", path: "/metadata/annotations", value: %s}]) +
-%s + (has(object.spec.initContainers) ? %s : [])`,
+(has(object.spec.initContainers) ? %[6]s + %[5]s : %[5]s)`,
 		stamp, give(`"/spec/securityContext"`, "object.spec", ofPod),
 		addFields(`"/metadata/annotations"`, "object.metadata.annotations", record), record, each("containers"), each("initContainers"))
 }

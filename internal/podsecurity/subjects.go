@@ -75,6 +75,10 @@ func namesServiceAccounts(subject string) bool {
 	return strings.HasPrefix(subject, serviceaccount.ServiceAccountUsernamePrefix) || strings.HasPrefix(subject, serviceaccount.ServiceAccountGroupPrefix)
 }
 
+func onlyServiceAccounts(subjects []string) []string {
+	return slices.DeleteFunc(slices.Clone(subjects), func(subject string) bool { return !namesServiceAccounts(subject) })
+}
+
 // subjectOf is CEL for who may use the SCC at a position: "serviceaccount", "user", or "" for nobody.
 func subjectOf(sccs []*SCC, position int) string {
 	if ForEveryone(sccs[position]) {
@@ -102,7 +106,7 @@ func subjectVariables(sccs []*SCC, cluster string, requester bool) []admissionv1
 			continue
 		}
 		users, groups := Subjects(s, cluster)
-		may := func(name, memberships, asker string) string {
+		may := func(name, memberships, asker string, users, groups []string) string {
 			check := fmt.Sprintf("%s.name(%s).check(%q).allowed()", asker, policy.Quote(s.Name), useVerb)
 			if len(groups) > 0 {
 				check = fmt.Sprintf("sets.intersects(%s, %s) || %s", memberships, policy.List(groups), check)
@@ -113,9 +117,9 @@ func subjectVariables(sccs []*SCC, cluster string, requester bool) []admissionv1
 			return "(" + check + ")"
 		}
 		subject := may(fmt.Sprintf(`%q + request.namespace + ":" + variables.account`, serviceaccount.ServiceAccountUsernamePrefix),
-			fmt.Sprintf("[%q + request.namespace]", serviceaccount.ServiceAccountGroupPrefix), asAccount) + ` ? "serviceaccount" : `
+			fmt.Sprintf("[%q + request.namespace]", serviceaccount.ServiceAccountGroupPrefix), asAccount, onlyServiceAccounts(users), onlyServiceAccounts(groups)) + ` ? "serviceaccount" : `
 		if requester {
-			subject += may("request.userInfo.username", "request.userInfo.?groups.orValue([])", asUser) + ` && !variables.deputy ? "user" : `
+			subject += may("request.userInfo.username", "request.userInfo.?groups.orValue([])", asUser, users, groups) + ` && !variables.deputy ? "user" : `
 		}
 		variables = append(variables, admissionv1.Variable{Name: fmt.Sprint("subject", i), Expression: subject + `""`})
 	}

@@ -42,7 +42,7 @@ func podVerdict(sccs []*SCC, cluster string) policy.Validating {
 
 	// It has one validation and no match condition, because each costs every pod a table of all the variables.
 	verdict := accepted(sccs, `"ServiceAccount " + variables.account + " and " + request.userInfo.username`, "")
-	verdict.Expression = fmt.Sprintf("(%[1]s ? %s || %s : %s && %s) ||\n(%[1]s || %[4]s) && (%[6]s)",
+	verdict.Expression = fmt.Sprintf("%[2]s || (%[1]s ? %[3]s : %s && %s) ||\n(%[1]s || %[4]s) && (%[6]s)",
 		creating, plainlyAccepted(sccs), closed, keepsRecord, sameImages, verdict.Expression)
 	// Most pods are new ones that were just found to fit a default SCC, and they should not be judged twice.
 	verdict.MessageExpression = fmt.Sprintf(`%[1]s && object.metadata.?annotations[?%q].orValue("") in %s && %s ? %q
