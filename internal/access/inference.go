@@ -90,7 +90,7 @@ const maxChoices = 16
 
 // highest drops the tenants that are below another of the set, since owning those adds nothing.
 func highest(t *tree.Tree, tenants sets.Set[string]) []string {
-	names := slices.DeleteFunc(sets.List(tenants), func(name string) bool { return tenants.HasAny(t.Lineage(name)[1:]...) })
+	names := slices.DeleteFunc(sets.List(tenants), func(name string) bool { return len(tenants) > 1 && tenants.HasAny(t.Lineage(name)[1:]...) })
 	return names[:min(len(names), maxChoices)]
 }
 

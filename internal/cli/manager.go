@@ -1,9 +1,13 @@
 package cli
 
 import (
+	"context"
+
 	"github.com/spf13/cobra"
 	"sigs.k8s.io/controller-runtime/pkg/log"
 
+	"banyan.dev/banyan/internal/console"
+	"banyan.dev/banyan/internal/hub"
 	"banyan.dev/banyan/internal/manager"
 )
 
@@ -15,9 +19,8 @@ type logged struct{ error }
 func (l logged) Unwrap() error { return l.error }
 
 func managerCommand(s *session) *cobra.Command {
-	var options manager.Options
-	var verbosity int
-	var logJSON bool
+	var pages console.Options
+	options := manager.Options{Console: func(ctx context.Context, h *hub.Hub) error { return console.Setup(ctx, h, pages) }}
 	command := &cobra.Command{
 		Use:     "manager",
 		Short:   "Run the controllers and the webhook",
@@ -29,15 +32,9 @@ func managerCommand(s *session) *cobra.Command {
 			if err != nil {
 				return err
 			}
-			// A timeout would cut every watch short, and warnings belong in the log.
-			config.Timeout, config.WarningHandlerWithContext = 0, nil
-			if logJSON {
-				manager.LogJSONTo(s.ErrOut, verbosity)
-			} else {
-				manager.LogTo(s.ErrOut, verbosity)
-			}
+			options.StartLog(s.ErrOut)
 			if err := manager.Run(command.Context(), config, options); err != nil {
-				if logJSON {
+				if options.LogJSON {
 					log.Log.Error(err, "The manager has stopped")
 					return logged{failure{err}}
 				}
@@ -46,9 +43,7 @@ func managerCommand(s *session) *cobra.Command {
 			return nil
 		},
 	}
-	flags := command.Flags()
-	options.AddFlags(flags)
-	flags.IntVarP(&verbosity, "verbosity", "v", 0, "How much to log; from 1, every write")
-	flags.BoolVar(&logJSON, "log-json", false, "Log one JSON object on each line, in place of key=value pairs")
+	options.AddFlags(command.Flags())
+	pages.AddFlags(command.Flags())
 	return command
 }

@@ -15,7 +15,7 @@ import (
 )
 
 const (
-	isNew    = `oldObject == null`
+	isNew    = policy.IsNew
 	tenantOf = `namespaceObject.metadata.labels["` + v1alpha1.TenantLabel + `"]`
 	// maxQuoted keeps a message under the length past which an API server drops it.
 	maxQuoted = 1000

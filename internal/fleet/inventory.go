@@ -1,16 +1,14 @@
 package fleet
 
 import (
-	"crypto/sha256"
-	"encoding/json"
+	"context"
 	"maps"
 	"reflect"
 	"strings"
 	"sync"
 
-	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"golang.org/x/sync/errgroup"
 	"k8s.io/apimachinery/pkg/types"
-	utilruntime "k8s.io/apimachinery/pkg/util/runtime"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"banyan.dev/banyan/api/v1alpha1"
@@ -27,12 +25,18 @@ type Set struct {
 // or are bounded by it.
 const LastingPart = "lasting"
 
-func (s Set) mark(object client.Object) {
-	label := string(s.Kind)
-	if s.Part != "" {
-		label += "." + s.Part
+// Lasts reports whether a generated object is of a LastingPart.
+func Lasts(object client.Object) bool { return setOf(object).Part == LastingPart }
+
+func (s Set) label() string {
+	if s.Part == "" {
+		return string(s.Kind)
 	}
-	object.SetLabels(with(object.GetLabels(), v1alpha1.GeneratedLabel, label))
+	return string(s.Kind) + "." + s.Part
+}
+
+func (s Set) mark(object client.Object) {
+	object.SetLabels(with(object.GetLabels(), v1alpha1.GeneratedLabel, s.label()))
 	if s.Name != object.GetNamespace() {
 		object.SetAnnotations(with(object.GetAnnotations(), v1alpha1.GeneratedForAnnotation, s.Name))
 	}
@@ -77,9 +81,28 @@ type inventory struct {
 
 type alteration struct{ written, stored digest }
 
-func (m *Member) newInventory(kind Kind) *inventory {
+// inventories has one for each Go type.
+type inventories map[reflect.Type]*inventory
+
+func (all inventories) start(ctx context.Context, c client.WithWatch) error {
+	var group errgroup.Group
+	for _, inventory := range all {
+		group.Go(func() error { return inventory.Start(ctx, c) })
+	}
+	return group.Wait()
+}
+
+// newInventory is of all sets or, if some are given, of those with the same kind of task and part as one of them.
+func (m *Member) newInventory(kind Kind, like ...Set) *inventory {
 	i := &inventory{kind: kind}
 	i.Object, i.Selector = kind.Object, v1alpha1.GeneratedLabel
+	if len(like) > 0 {
+		labels := make([]string, len(like))
+		for n, set := range like {
+			labels[n] = set.label()
+		}
+		i.Selector += " in (" + strings.Join(labels, ",") + ")"
+	}
 	i.Trim = func(object client.Object) *record {
 		return &record{client.ObjectKeyFromObject(object), object.GetUID(), object.GetResourceVersion(), setOf(object), digestOf(object)}
 	}
@@ -113,33 +136,4 @@ func (i *inventory) holds(r *record, want digest) bool {
 	}
 	known, _ := i.altered.Load(r.key)
 	return known == alteration{want, r.digest}
-}
-
-// A digest is zero for an object that does not exist.
-type digest [16]byte
-
-// digestOf covers what Banyan decides of an object: its content, its labels and Banyan's annotations.
-func digestOf(object client.Object) digest {
-	content := reflect.New(reflect.TypeOf(object).Elem()).Elem()
-	content.Set(reflect.ValueOf(object).Elem())
-	for _, name := range []string{"TypeMeta", "ObjectMeta", "Status"} {
-		if field := content.FieldByName(name); field.IsValid() {
-			field.SetZero()
-		}
-	}
-	if untyped, ok := content.Addr().Interface().(*unstructured.Unstructured); ok {
-		untyped.Object = maps.Clone(untyped.Object)
-		delete(untyped.Object, "metadata")
-		delete(untyped.Object, "status")
-	}
-	annotations := map[string]string{}
-	for key, value := range object.GetAnnotations() {
-		if strings.HasPrefix(key, v1alpha1.Group+"/") {
-			annotations[key] = value
-		}
-	}
-	hash := sha256.New()
-	// API types always encode.
-	utilruntime.Must(json.NewEncoder(hash).Encode([]any{content.Addr().Interface(), object.GetLabels(), annotations}))
-	return digest(hash.Sum(nil))
 }

@@ -30,7 +30,7 @@ type Member struct {
 
 	ctx       context.Context
 	fleet     *Fleet
-	generated map[reflect.Type]*inventory
+	generated inventories
 	queue     *queue
 	probe     policyProbe
 
@@ -50,7 +50,7 @@ const (
 func newMember(ctx context.Context, f *Fleet, name string, identity Identity, config *rest.Config, direct client.WithWatch) *Member {
 	m := &Member{
 		Name: name, Identity: identity, Config: config, Client: direct,
-		ctx: ctx, fleet: f, generated: map[reflect.Type]*inventory{},
+		ctx: ctx, fleet: f, generated: inventories{},
 	}
 	m.queue = newQueue(ctx, &f.clock, f.lag.WithLabelValues(name).Observe, func(task Task) []string { return f.observer.Owners(m, task) })
 	m.Namespaces = &Mirror[*tree.Namespace, string]{
@@ -96,8 +96,6 @@ func (m *Member) fillCaches(ctx context.Context) error {
 	var group errgroup.Group
 	group.Go(func() error { return m.Namespaces.Start(ctx, m.Client) })
 	group.Go(func() error { return m.Roles.Start(ctx, m.Client) })
-	for _, inventory := range m.generated {
-		group.Go(func() error { return inventory.Start(ctx, m.Client) })
-	}
+	group.Go(func() error { return m.generated.start(ctx, m.Client) })
 	return group.Wait()
 }

@@ -22,7 +22,8 @@ type Mirror[T any, G comparable] struct {
 	Object client.Object
 	// Namespace, Selector and Fields narrow what is watched. All are optional.
 	Namespace, Selector, Fields string
-	Trim                        func(client.Object) T
+	// Trim is called with the mirror locked.
+	Trim func(client.Object) T
 	// Group is optional. Objects in the zero group are not indexed.
 	Group func(T) G
 	// Changed is called with no lock held.
@@ -151,32 +152,21 @@ func (m *Mirror[T, G]) Deleted(key client.ObjectKey) {
 func (m *Mirror[T, G]) observe(object client.Object, deleted, ours bool) {
 	event := Event[T]{Key: client.ObjectKeyFromObject(object), Ours: ours}
 	version := object.GetResourceVersion()
-	// unlessStale makes a change, if the mirror does not know of it or of a later one yet.
-	unlessStale := func(change func()) bool {
-		m.mu.Lock()
-		defer m.mu.Unlock()
-		current, known := m.items[event.Key]
-		stale := (known && !Newer(version, current.version)) || (ours && !Newer(version, m.watched)) || (deleted && !known)
-		if !ours && (stale || change != nil) {
-			m.watched = version
-		}
-		if !stale && change != nil {
-			change()
-		}
-		return !stale
+	m.mu.Lock()
+	current, known := m.items[event.Key]
+	// Each write is heard of twice, from its answer and from the watch, in either order.
+	stale := (known && !Newer(version, current.version)) || (ours && !Newer(version, m.watched)) || (deleted && !known)
+	if !ours {
+		m.watched = version
 	}
-	if !deleted {
-		// Each write is heard of twice, and need be trimmed only once.
-		if !unlessStale(nil) {
-			return
-		}
-		event.After = m.Trim(object)
-	}
-	if unlessStale(func() {
+	if !stale {
 		if event.Before, _ = m.remove(event.Key); !deleted {
+			event.After = m.Trim(object)
 			m.insert(event.Key, item[T]{event.After, version})
 		}
-	}) {
+	}
+	m.mu.Unlock()
+	if !stale {
 		m.Changed(event)
 	}
 }

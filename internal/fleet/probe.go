@@ -48,7 +48,7 @@ func (m *Member) awaitPolicies(ctx context.Context) error {
 	}
 
 	covered, nonce := m.probe.written.Load(), rand.Text()
-	if _, err := m.sync(ctx, Set{Task: Task{Kind: "probe"}}, probePolicies(nonce), nil); err != nil {
+	if _, err := m.sync(ctx, m.generated, Set{Task: Task{Kind: "probe"}}, probePolicies(nonce), nil); err != nil {
 		return err
 	}
 	err := wait.PollUntilContextCancel(ctx, probeInterval, false, func(ctx context.Context) (bool, error) {

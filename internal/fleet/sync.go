@@ -32,7 +32,7 @@ func (m *Member) Sync(ctx context.Context, set Set, objects []client.Object) err
 
 // SyncKeeping is Sync for a caller with a partial view: it does not prune what keep asks for.
 func (m *Member) SyncKeeping(ctx context.Context, set Set, objects []client.Object, keep func(client.ObjectKey) bool) error {
-	wrotePolicy, err := m.sync(ctx, set, objects, keep)
+	wrotePolicy, err := m.sync(ctx, m.generated, set, objects, keep)
 	if wrotePolicy {
 		m.probe.written.Add(1)
 	}
@@ -46,7 +46,7 @@ func (m *Member) isPolicy(object client.Object) bool {
 	return m.generated[reflect.TypeOf(object)].kind.Policy
 }
 
-func (m *Member) sync(ctx context.Context, set Set, objects []client.Object, keep func(client.ObjectKey) bool) (wrotePolicy bool, err error) {
+func (m *Member) sync(ctx context.Context, generated inventories, set Set, objects []client.Object, keep func(client.ObjectKey) bool) (wrotePolicy bool, err error) {
 	type identity struct {
 		inventory *inventory
 		key       client.ObjectKey
@@ -54,7 +54,7 @@ func (m *Member) sync(ctx context.Context, set Set, objects []client.Object, kee
 	var writes []write
 	wanted := make(map[identity]bool, len(objects))
 	for _, object := range objects {
-		inventory := m.generated[reflect.TypeOf(object)]
+		inventory := generated[reflect.TypeOf(object)]
 		set.mark(object)
 		key, want := client.ObjectKeyFromObject(object), digestOf(object)
 		wanted[identity{inventory, key}] = true
@@ -63,7 +63,7 @@ func (m *Member) sync(ctx context.Context, set Set, objects []client.Object, kee
 		}
 	}
 	applied := len(writes)
-	for _, inventory := range m.generated {
+	for _, inventory := range generated {
 		for _, current := range inventory.In(set) {
 			if !wanted[identity{inventory, current.key}] && (keep == nil || !keep(current.key)) {
 				writes = append(writes, write{inventory: inventory, current: current})
@@ -87,6 +87,13 @@ type write struct {
 }
 
 func (m *Member) carryOut(ctx context.Context, writes []write) error {
+	// Most tasks have one write or none, which is not worth a goroutine and the stack that it would have to grow.
+	switch len(writes) {
+	case 0:
+		return nil
+	case 1:
+		return m.carryOutOne(ctx, writes[0])
+	}
 	failures := make([]error, len(writes))
 	workqueue.ParallelizeUntil(ctx, parallelWrites, len(writes), func(i int) { failures[i] = m.carryOutOne(ctx, writes[i]) })
 	return cmp.Or(ctx.Err(), errors.Join(failures...))

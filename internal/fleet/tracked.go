@@ -6,8 +6,6 @@ import (
 	"fmt"
 
 	"sigs.k8s.io/controller-runtime/pkg/client"
-
-	"banyan.dev/banyan/api/v1alpha1"
 )
 
 // Tracked is Sync in single steps, for a caller that reports on each object, or learns of its kind only as it runs.
@@ -19,10 +17,7 @@ type Tracked struct {
 // Track follows, until ctx ends, the objects of one kind in all sets with this one's task kind and part.
 // The kind may be unstructured. Those sets must not be given to Sync.
 func (m *Member) Track(ctx context.Context, kind client.Object, like Set) (*Tracked, error) {
-	marked := kind.DeepCopyObject().(client.Object)
-	like.mark(marked)
-	inventory := m.newInventory(Kind{Object: kind})
-	inventory.Selector += "=" + marked.GetLabels()[v1alpha1.GeneratedLabel]
+	inventory := m.newInventory(Kind{Object: kind}, like)
 	return &Tracked{m, inventory}, inventory.Start(ctx, m.Client)
 }
 

@@ -54,6 +54,14 @@ func (h *Hub) Install(task fleet.TaskKind, crd *unstructured.Unstructured, run f
 // Withhold keeps Install from adding the CRD of this name to a cluster. One that has it already goes on being served.
 func (h *Hub) Withhold(crd string) { h.withheld = append(h.withheld, crd) }
 
+// Installed reports whether a cluster has the CRD of this name from Install, and not an API of its own.
+func Installed(ctx context.Context, member *fleet.Member, crd string) (bool, error) {
+	live := CRDMetadata()
+	err := member.Client.Get(ctx, client.ObjectKey{Name: crd}, live)
+	_, ours := live.Annotations[installedAnnotation]
+	return ours, client.IgnoreNotFound(err)
+}
+
 type installer struct {
 	hub    *Hub
 	task   fleet.Task

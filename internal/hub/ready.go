@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"time"
 
+	"k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"banyan.dev/banyan/api/v1alpha1"
@@ -38,6 +40,18 @@ type Verdict struct {
 
 // InForce reports whether the verdict is that all is well.
 func (v Verdict) InForce() bool { return v.Reason == v1alpha1.ReasonInForce }
+
+// Record sets one of an object's conditions to the verdict.
+func (v Verdict) Record(object v1alpha1.Reporter, conditionType string) {
+	condition := metav1.Condition{
+		Type: conditionType, Status: metav1.ConditionFalse, ObservedGeneration: object.GetGeneration(),
+		Reason: v.Reason, Message: fmt.Sprintf("%.*s", maxMessage, v.Message),
+	}
+	if v.InForce() {
+		condition.Status = metav1.ConditionTrue
+	}
+	meta.SetStatusCondition(&object.CommonStatus().Conditions, condition)
+}
 
 // Progress says whether tasks have done, in each of these clusters, all that was asked of them when the object
 // was last touched. If they have not, another pass follows when they may have.

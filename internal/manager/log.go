@@ -14,9 +14,13 @@ func LogTo(out io.Writer, verbosity int) {
 	logWith(slog.NewTextHandler(out, &slog.HandlerOptions{Level: slog.Level(-verbosity)}))
 }
 
-// LogJSONTo is LogTo with one JSON object on each line.
-func LogJSONTo(out io.Writer, verbosity int) {
-	handler := slog.NewJSONHandler(out, &slog.HandlerOptions{Level: slog.Level(-verbosity)})
+// StartLog is LogTo in the form and at the verbosity that the options ask for.
+func (o *Options) StartLog(out io.Writer) {
+	if !o.LogJSON {
+		LogTo(out, o.Verbosity)
+		return
+	}
+	handler := slog.NewJSONHandler(out, &slog.HandlerOptions{Level: slog.Level(-o.Verbosity)})
 	logWith(handler)
 	// net/http reports failed handshakes through the standard logger.
 	slog.SetDefault(slog.New(handler))

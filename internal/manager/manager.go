@@ -28,7 +28,6 @@ import (
 	"banyan.dev/banyan/internal/budget"
 	"banyan.dev/banyan/internal/cluster"
 	"banyan.dev/banyan/internal/confine"
-	"banyan.dev/banyan/internal/console"
 	"banyan.dev/banyan/internal/domain"
 	"banyan.dev/banyan/internal/fleet"
 	"banyan.dev/banyan/internal/guardrail"
@@ -63,6 +62,8 @@ func Run(ctx context.Context, config *rest.Config, options Options) error {
 	}
 	config = rest.CopyConfig(config)
 	config.UserAgent, config.QPS = UserAgent, -1
+	// A timeout would cut every watch short, and warnings belong in the log.
+	config.Timeout, config.WarningHandlerWithContext = 0, nil
 	// A compressed watch costs both ends a compressor, and each event a flush.
 	config.DisableCompression = true
 	identity, err := fleet.Identify(ctx, config)
@@ -130,8 +131,10 @@ func Run(ctx context.Context, config *rest.Config, options Options) error {
 	appclaim.Setup(h)
 	share.Setup(h)
 	setupWebhook(h)
-	if err := console.Setup(ctx, h, options.Console); err != nil {
-		return err
+	if options.Console != nil {
+		if err := options.Console(ctx, h); err != nil {
+			return err
+		}
 	}
 	if options.Pod != "" {
 		// The pod may have led before its container restarted.

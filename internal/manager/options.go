@@ -1,11 +1,12 @@
 package manager
 
 import (
+	"context"
 	"time"
 
 	"github.com/spf13/pflag"
 
-	"banyan.dev/banyan/internal/console"
+	"banyan.dev/banyan/internal/hub"
 )
 
 // Options are the manager's settings. The zero value suits a hub on this machine.
@@ -19,7 +20,10 @@ type Options struct {
 	LeaseDuration  time.Duration
 	NoRouteAPI     bool
 	NoSCCAPI       bool
-	Console        console.Options
+	Verbosity      int
+	LogJSON        bool
+	// Console sets up the console. It is nil in a program that leaves out the console and all that its plans link.
+	Console func(context.Context, *hub.Hub) error
 }
 
 // AddFlags binds the options to the flags of `banyan manager`.
@@ -33,5 +37,6 @@ func (o *Options) AddFlags(flags *pflag.FlagSet) {
 	flags.DurationVar(&o.LeaseDuration, "lease-duration", defaultLease, "How long a leader that is lost without a word keeps another from taking over")
 	flags.BoolVar(&o.NoRouteAPI, "no-route-api", false, "Do not add route.openshift.io to clusters that lack it")
 	flags.BoolVar(&o.NoSCCAPI, "no-scc-api", false, "Do without security.openshift.io if the hub lacks it; the built-in SCCs still hold")
-	o.Console.AddFlags(flags)
+	flags.IntVarP(&o.Verbosity, "verbosity", "v", 0, "How much to log; from 1, every write")
+	flags.BoolVar(&o.LogJSON, "log-json", false, "Log one JSON object on each line, in place of key=value pairs")
 }

@@ -11,7 +11,7 @@ import (
 )
 
 const (
-	creating = `oldObject == null`
+	creating = policy.IsNew
 	// podOf is the pod, or the template of one, in any object that workloadRules or a rule for pods matches.
 	podOf = `(has(object.spec.jobTemplate) ? object.spec.jobTemplate.spec.template : object.spec.?template.orValue(object))`
 )

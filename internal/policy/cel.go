@@ -14,6 +14,8 @@ import (
 const MaxExpression = 90_000
 
 const (
+	// IsNew is true for a creation, in a policy that matches no CONNECT. It costs less than reading the request.
+	IsNew = `oldObject == null`
 	// IsManager is true for the manager's own requests, which so cost no authorizer check.
 	IsManager = `request.userInfo.username == "` + v1alpha1.ManagerUser + `"`
 	// IsAdmin is true for the manager and for every cluster-admin.
@@ -23,6 +25,10 @@ const (
 var (
 	// NotAdmin keeps a policy from the manager and from cluster-admins.
 	NotAdmin = admissionv1.MatchCondition{Name: "not-an-admin", Expression: "!" + IsAdmin}
+	// NotManager keeps a policy from the manager alone.
+	NotManager = admissionv1.MatchCondition{Name: "not-the-manager", Expression: "!(" + IsManager + ")"}
+	// SpecChanged lets by an update of metadata, so that an object that is older than a rule can still lose its finalizers.
+	SpecChanged = admissionv1.MatchCondition{Name: "spec-changed", Expression: IsNew + ` || object.?spec != oldObject.?spec`}
 
 	// InTree selects the namespaces of tenants.
 	InTree = Has(v1alpha1.TenantLabel)

@@ -10,6 +10,8 @@ import (
 	"k8s.io/client-go/tools/clientcmd"
 	"sigs.k8s.io/controller-runtime/pkg/manager/signals"
 
+	"banyan.dev/banyan/internal/console"
+	"banyan.dev/banyan/internal/hub"
 	"banyan.dev/banyan/internal/manager"
 	"banyan.dev/banyan/internal/sandbox/child"
 )
@@ -22,7 +24,6 @@ func ServeManager() {
 	if !ok {
 		return
 	}
-	manager.LogTo(os.Stderr, 0)
 	if err := runManager(signals.SetupSignalHandler(), args[0], args[1:]); err != nil {
 		fmt.Fprintln(os.Stderr, err)
 		os.Exit(1)
@@ -31,16 +32,19 @@ func ServeManager() {
 }
 
 func runManager(ctx context.Context, kubeconfig string, args []string) error {
-	var options manager.Options
+	var pages console.Options
+	options := manager.Options{Console: func(ctx context.Context, h *hub.Hub) error { return console.Setup(ctx, h, pages) }}
 	flags := pflag.NewFlagSet(child.Manager, pflag.ContinueOnError)
 	options.AddFlags(flags)
+	pages.AddFlags(flags)
 	dir := flags.String("sandbox-console", "", "The folder of the sandbox whose console to serve")
 	demo := flags.Bool("sandbox-demo", false, "Offer the demo's people there")
 	if err := flags.Parse(args); err != nil {
 		return err
 	}
+	options.StartLog(os.Stderr)
 	if *dir != "" {
-		if err := addConsole(&options.Console, *dir, *demo); err != nil {
+		if err := addConsole(&pages, *dir, *demo); err != nil {
 			return err
 		}
 	}
@@ -54,18 +58,26 @@ func runManager(ctx context.Context, kubeconfig string, args []string) error {
 // StartManager starts the manager as a process of its own, with only the rights that the manifests give it.
 // The program must call ServeManager. The flags are those of `banyan manager`.
 func (s *Sandbox) StartManager(flags ...string) error {
+	var err error
+	if s.Manager, err = s.startManager(flags); err != nil {
+		return err
+	}
+	return writeFile(s.managerPIDFile(), fmt.Appendln(nil, s.Manager.PID()))
+}
+
+func (s *Sandbox) startManager(flags []string) (*child.Process, error) {
+	if s.options.ManagerProgram != "" {
+		return child.Exec(s.options.ManagerProgram, child.Manager, s.folder.path, append(flags, "--kubeconfig="+s.ManagerKubeconfig())...)
+	}
 	program, err := os.Executable()
 	if err != nil {
-		return err
+		return nil, err
 	}
 	args := append([]string{s.ManagerKubeconfig()}, flags...)
 	if s.options.Console {
 		args = append(args, "--sandbox-console="+s.folder.path, fmt.Sprint("--sandbox-demo=", s.options.Demo))
 	}
-	if s.Manager, err = child.Start(program, child.Manager, s.folder.path, args...); err != nil {
-		return err
-	}
-	return writeFile(s.managerPIDFile(), fmt.Appendln(nil, s.Manager.PID()))
+	return child.Start(program, child.Manager, s.folder.path, args...)
 }
 
 // Supervise returns when ctx ends. Until then it starts the manager again whenever that gives up, as it does

@@ -36,6 +36,8 @@ type Options struct {
 	Members int
 	Demo    bool
 	Manager bool
+	// ManagerProgram, if set, is a build of banyan-manager that runs in place of this program's own manager.
+	ManagerProgram string
 	// Routes gives each new cluster Gateway API and a routing domain.
 	Routes bool
 	// Console has the manager serve the console, at ConsoleLink.

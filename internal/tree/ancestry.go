@@ -13,6 +13,8 @@ import (
 // MaxDepth is the most tenants on a path from a root to a leaf.
 const MaxDepth = 32
 
+const usualDepth = 8
+
 // Path is a tenant's ancestry: the root first, the tenant itself last.
 type Path []*v1alpha1.Tenant
 
@@ -44,7 +46,7 @@ type Detached struct {
 
 // Tenant returns the named tenant, or nil if there is none or it is being deleted.
 func (t *Tree) Tenant(name string) *v1alpha1.Tenant {
-	if tenant := Get[*v1alpha1.Tenant](t, "", name); tenant != nil && tenant.DeletionTimestamp == nil {
+	if tenant := t.tenants[name]; tenant != nil && tenant.DeletionTimestamp == nil {
 		return tenant
 	}
 	return nil
@@ -58,7 +60,7 @@ func (t *Tree) Path(name string) Path {
 
 // Trace returns a tenant's ancestry, or why it has none.
 func (t *Tree) Trace(name string) (Path, *Detached) {
-	var path Path
+	path := make(Path, 0, usualDepth)
 	for at := name; ; at = path.Tenant().Spec.Parent {
 		tenant := t.Tenant(at)
 		switch {
@@ -74,7 +76,7 @@ func (t *Tree) Trace(name string) (Path, *Detached) {
 		path = append(path, tenant)
 		if tenant.Spec.Parent == "" {
 			slices.Reverse(path)
-			return path, nil
+			return slices.Clip(path), nil
 		}
 	}
 }
@@ -115,7 +117,7 @@ func (t *Tree) Subtree(name string) []string {
 func (t *Tree) Height(name string) int {
 	depth, height := map[string]int{name: 1}, 1
 	for _, below := range t.Subtree(name)[1:] {
-		depth[below] = depth[Get[*v1alpha1.Tenant](t, "", below).Spec.Parent] + 1
+		depth[below] = depth[t.tenants[below].Spec.Parent] + 1
 		height = max(height, depth[below])
 	}
 	return height

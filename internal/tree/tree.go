@@ -23,6 +23,8 @@ type Tree struct {
 	clock   func() time.Time
 	objects map[shelf]map[string]metav1.Object
 
+	// tenants repeats a shelf, because every path is looked up tenant by tenant.
+	tenants      map[string]*v1alpha1.Tenant
 	children     index[string]
 	spacesByName index[*v1alpha1.Space]
 	grantsByRole index[*v1alpha1.Grant]
@@ -42,6 +44,7 @@ func New(now time.Time, objects ...metav1.Object) *Tree {
 	t := &Tree{
 		clock:           func() time.Time { return now },
 		objects:         map[shelf]map[string]metav1.Object{},
+		tenants:         map[string]*v1alpha1.Tenant{},
 		children:        index[string]{},
 		spacesByName:    index[*v1alpha1.Space]{},
 		grantsByRole:    index[*v1alpha1.Grant]{},
@@ -75,6 +78,7 @@ func (t *Tree) Put(object metav1.Object) {
 
 	switch object := object.(type) {
 	case *v1alpha1.Tenant:
+		t.tenants[object.Name] = object
 		t.children.add(object.Spec.Parent, object.Name)
 	case *v1alpha1.Space:
 		t.spacesByName.add(object.Name, object)
@@ -93,6 +97,7 @@ func (t *Tree) Remove(object metav1.Object) {
 	at := shelf{reflect.TypeOf(object), object.GetNamespace()}
 	switch stored := t.objects[at][object.GetName()].(type) {
 	case *v1alpha1.Tenant:
+		delete(t.tenants, stored.Name)
 		t.children.remove(stored.Spec.Parent, stored.Name)
 	case *v1alpha1.Space:
 		t.spacesByName.remove(stored.Name, stored)

@@ -8,6 +8,7 @@ import (
 	"io"
 	"os"
 	"os/exec"
+	"path/filepath"
 	"strings"
 	"sync"
 	"syscall"
@@ -63,10 +64,14 @@ func Shared(tb testing.TB) *Fleet {
 	return shared.fleet
 }
 
-// New starts a fleet for one test.
+// New starts a fleet for one test. A benchmark's runs banyan-manager itself, so that its memory is what users get.
 func New(tb testing.TB, members int) *Fleet {
 	tb.Helper()
-	fleet, err := start(sandbox.Options{Dir: tb.TempDir(), Members: members, Manager: true, Audit: isTest(tb)})
+	options := sandbox.Options{Dir: tb.TempDir(), Members: members, Manager: true, Audit: isTest(tb)}
+	if !isTest(tb) {
+		options.ManagerProgram = Build(tb, "banyan-manager")
+	}
+	fleet, err := start(options)
 	Must(tb, err)
 	tb.Cleanup(func() {
 		fleet.Stop()
@@ -75,6 +80,16 @@ func New(tb testing.TB, members int) *Fleet {
 		}
 	})
 	return fleet
+}
+
+// Build compiles one of Banyan's programs for one test, and returns its path.
+func Build(tb testing.TB, name string) string {
+	tb.Helper()
+	program := filepath.Join(tb.TempDir(), name)
+	if out, err := exec.CommandContext(tb.Context(), "go", "build", "-o", program, "banyan.dev/banyan/cmd/"+name).CombinedOutput(); err != nil {
+		tb.Fatalf("building %s: %v\n%s", name, err, out)
+	}
+	return program
 }
 
 // isTest is false for a benchmark, in which an audit log would slow the manager's writes alone.

@@ -30,15 +30,17 @@ printf 'Content-Type: text/plain\r\n\r\n'
 	noAnswer = "(no answer)"
 )
 
-// buildImages leaves them where the node imports them. The manager's has two tags, to upgrade from one to the other.
+// buildImages leaves them where the node imports them. The manager's old one is the small program, and its new one has the console.
 func buildImages(ctx context.Context, dir string) error {
-	// CGO_ENABLED=0 would compile nearly every package a second time. This links the ones that the other suites have built.
-	program := filepath.Join(dir, "banyan")
-	if _, err := run(ctx, "go", "build", "-o", program, "-ldflags=-s -w -linkmode=external -extldflags=-static", "../../cmd/banyan"); err != nil {
-		return err
-	}
-	if _, err := run(ctx, "go", "run", "../../tools/image", program, program+".tar", managerRepository+":old", managerRepository+":new"); err != nil {
-		return err
+	for tag, name := range map[string]string{"old": "banyan-manager", "new": "banyan"} {
+		// CGO_ENABLED=0 would compile nearly every package a second time. This links the ones that the other suites have built.
+		program := filepath.Join(dir, name)
+		if _, err := run(ctx, "go", "build", "-o", program, "-ldflags=-s -w -linkmode=external -extldflags=-static", "../../cmd/"+name); err != nil {
+			return err
+		}
+		if _, err := run(ctx, "go", "run", "../../tools/image", program, program+".tar", managerRepository+":"+tag); err != nil {
+			return err
+		}
 	}
 
 	path, err := exec.LookPath("busybox")

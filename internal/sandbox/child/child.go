@@ -52,6 +52,11 @@ type Process struct {
 
 // Start runs a program in a role, in a folder that also takes its log.
 func Start(program, role, dir string, args ...string) (*Process, error) {
+	return Exec(program, role, dir, append([]string{marker, role}, args...)...)
+}
+
+// Exec is Start for a program that does not call Became, and so has to end by itself if its parent is killed.
+func Exec(program, role, dir string, args ...string) (*Process, error) {
 	p := &Process{Role: role, Log: filepath.Join(dir, role+".log"), exited: make(chan struct{})}
 	log, err := os.OpenFile(p.Log, os.O_CREATE|os.O_WRONLY|os.O_APPEND, 0o600)
 	if err != nil {
@@ -59,7 +64,7 @@ func Start(program, role, dir string, args ...string) (*Process, error) {
 	}
 	defer log.Close()
 
-	p.command = exec.Command(program, append([]string{marker, role}, args...)...) //nolint:noctx // Stop ends it, in order.
+	p.command = exec.Command(program, args...) //nolint:noctx // Stop ends it, in order.
 	p.command.Dir, p.command.Stdout, p.command.Stderr = dir, log, log
 	// Its own group keeps a terminal's Ctrl-C from it, so that the parent can stop its children in order.
 	p.command.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
