@@ -147,12 +147,8 @@ func (c Caller) holds(t *tree.Tree, tenant string, wanted v1alpha1.GrantSpec) er
 // coversRole refuses a role that the held ones do not add up to.
 func coversRole(t *tree.Tree, held []v1alpha1.GrantSpec, wanted string) error {
 	roles := sets.New[string]()
-	var rules []rbacv1.PolicyRule
 	for _, spec := range held {
-		if !roles.Has(spec.Role) {
-			roles.Insert(spec.Role)
-			rules = append(rules, hubRules(t, spec.Role)...)
-		}
+		roles.Insert(spec.Role)
 	}
 	switch rank := slices.Index(ranked, wanted); {
 	case len(roles) == 0:
@@ -163,6 +159,10 @@ func coversRole(t *tree.Tree, held []v1alpha1.GrantSpec, wanted string) error {
 		return fmt.Errorf("you hold %s, and it takes an owner", prose.List(sets.List(roles)))
 	case !RoleExists(t, wanted):
 		return fmt.Errorf("there is no ClusterRole %q on the hub; Banyan's own roles are owner, provisioner, admin, edit and view", wanted)
+	}
+	var rules []rbacv1.PolicyRule
+	for role := range roles {
+		rules = append(rules, hubRules(t, role)...)
 	}
 	if everything, _ := validation.Covers(rules, []rbacv1.PolicyRule{rule("*", "*", "*")}); everything {
 		return nil

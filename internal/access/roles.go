@@ -1,6 +1,7 @@
 package access
 
 import (
+	"reflect"
 	"slices"
 
 	rbacv1 "k8s.io/api/rbac/v1"
@@ -102,6 +103,10 @@ func builtInRules(t *tree.Tree, role string, local LocalRoles) []rbacv1.PolicyRu
 	rules := slices.Clone(own)
 	if hub := hubRole(t, role); hub != nil {
 		for _, extra := range hub.Rules {
+			// As a rule the two roles are the same, and Covers would take each apart verb by verb.
+			if slices.ContainsFunc(own, func(rule rbacv1.PolicyRule) bool { return reflect.DeepEqual(rule, extra) }) {
+				continue
+			}
 			if covered, _ := validation.Covers(own, []rbacv1.PolicyRule{extra}); !covered {
 				rules = append(rules, extra)
 			}

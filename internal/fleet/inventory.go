@@ -50,7 +50,7 @@ func with(metadata map[string]string, key, value string) map[string]string {
 }
 
 func setOf(object client.Object) Set {
-	kind, part, _ := strings.Cut(object.GetLabels()[v1alpha1.GeneratedLabel], ".")
+	kind, part, _ := strings.Cut(shared(object.GetLabels()[v1alpha1.GeneratedLabel]), ".")
 	name, ok := object.GetAnnotations()[v1alpha1.GeneratedForAnnotation]
 	if !ok {
 		name = object.GetNamespace()

@@ -55,8 +55,12 @@ func newMember(ctx context.Context, f *Fleet, name string, identity Identity, co
 	m.queue = newQueue(ctx, &f.clock, f.lag.WithLabelValues(name).Observe, func(task Task) []string { return f.observer.Owners(m, task) })
 	m.Namespaces = &Mirror[*tree.Namespace, string]{
 		Object: &corev1.Namespace{},
-		Trim:   func(object client.Object) *tree.Namespace { return tree.NamespaceOf(object) },
-		Group:  (*tree.Namespace).Tenant,
+		Trim: func(object client.Object) *tree.Namespace {
+			namespace := tree.NamespaceOf(object)
+			namespace.Labels, namespace.Annotations = sharedMap(namespace.Labels), sharedMap(namespace.Annotations)
+			return namespace
+		},
+		Group: (*tree.Namespace).Tenant,
 		Changed: func(event Event[*tree.Namespace]) {
 			if !event.Ours {
 				m.queue.add(priorityOf(event), Task{NamespaceTask, event.Key.Name})

@@ -1,15 +1,15 @@
 package fleet
 
 import (
+	"cmp"
 	"context"
 	"fmt"
-	"maps"
+	"slices"
 	"sync"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/util/resourceversion"
-	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/apimachinery/pkg/watch"
 	"k8s.io/client-go/tools/cache"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -22,24 +22,35 @@ type Mirror[T any, G comparable] struct {
 	Object client.Object
 	// Namespace, Selector and Fields narrow what is watched. All are optional.
 	Namespace, Selector, Fields string
-	// Trim is called with the mirror locked.
+	// Trim may be called with the mirror locked.
 	Trim func(client.Object) T
-	// Group is optional. Objects in the zero group are not indexed.
+	// Group is optional, and must always say the same of one T. Objects in the zero group are not indexed.
 	Group func(T) G
 	// Changed is called with no lock held.
 	Changed func(Event[T])
 
-	mu     sync.RWMutex
-	items  map[client.ObjectKey]item[T]
-	groups map[G]sets.Set[client.ObjectKey]
+	mu    sync.RWMutex
+	items map[client.ObjectKey]*item[T]
+	// groups are sorted by key. Most hold one item or two, for which a map would take ten times the memory.
+	groups map[G][]*item[T]
 	// watched is the resource version up to which the watch has told everything.
 	watched string
 	filled  chan struct{}
 }
 
 type item[T any] struct {
+	key     client.ObjectKey
 	value   T
 	version string
+}
+
+// GetObjectMeta gives a reflector the key.
+func (i *item[T]) GetObjectMeta() metav1.Object {
+	return &metav1.ObjectMeta{Namespace: i.key.Namespace, Name: i.key.Name, ResourceVersion: i.version}
+}
+
+func (i *item[T]) compare(other *item[T]) int {
+	return cmp.Or(cmp.Compare(i.key.Namespace, other.key.Namespace), cmp.Compare(i.key.Name, other.key.Name))
 }
 
 // Event is one change to a Mirror. Before is zero for a new object, and After for a deleted one.
@@ -94,11 +105,13 @@ func (m *Mirror[T, G]) Start(ctx context.Context, c client.WithWatch) error {
 }
 
 // Get returns what is kept of an object.
-func (m *Mirror[T, G]) Get(key client.ObjectKey) (T, bool) {
+func (m *Mirror[T, G]) Get(key client.ObjectKey) (value T, ok bool) {
 	m.mu.RLock()
 	defer m.mu.RUnlock()
-	found, ok := m.items[key]
-	return found.value, ok
+	if found := m.items[key]; found != nil {
+		return found.value, true
+	}
+	return value, false
 }
 
 // Named returns what is kept of a cluster-scoped object, or the zero T.
@@ -107,13 +120,13 @@ func (m *Mirror[T, G]) Named(name string) T {
 	return value
 }
 
-// In returns the objects of one group, in no order.
+// In returns the objects of one group, sorted by key.
 func (m *Mirror[T, G]) In(group G) []T {
 	m.mu.RLock()
 	defer m.mu.RUnlock()
 	values := make([]T, 0, len(m.groups[group]))
-	for key := range m.groups[group] {
-		values = append(values, m.items[key].value)
+	for _, found := range m.groups[group] {
+		values = append(values, found.value)
 	}
 	return values
 }
@@ -161,8 +174,9 @@ func (m *Mirror[T, G]) observe(object client.Object, deleted, ours bool) {
 	}
 	if !stale {
 		if event.Before, _ = m.remove(event.Key); !deleted {
-			event.After = m.Trim(object)
-			m.insert(event.Key, item[T]{event.After, version})
+			next := m.itemOf(object)
+			m.insert(next)
+			event.After = next.value
 		}
 	}
 	m.mu.Unlock()
@@ -178,46 +192,46 @@ func Newer(version, than string) bool {
 }
 
 func (m *Mirror[T, G]) replace(objects []any, version string) {
-	events := make([]Event[T], 0, len(objects))
+	listed := make([]*item[T], len(objects))
+	for i, object := range objects {
+		listed[i] = m.itemOf(object)
+	}
+	// In this order each goes to the end of its group.
+	slices.SortFunc(listed, (*item[T]).compare)
 	m.mu.Lock()
-	gone, first := maps.Clone(m.items), m.items == nil
-	m.items, m.groups, m.watched = map[client.ObjectKey]item[T]{}, map[G]sets.Set[client.ObjectKey]{}, version
-	for _, object := range objects {
-		next := m.listed(object)
-		m.insert(next.key, next.item)
-		events = append(events, Event[T]{Key: next.key, Before: gone[next.key].value, After: next.value, Listed: true})
-		delete(gone, next.key)
+	before := m.items
+	m.items, m.groups, m.watched = make(map[client.ObjectKey]*item[T], len(listed)), map[G][]*item[T]{}, version
+	for _, next := range listed {
+		m.insert(next)
 	}
 	m.mu.Unlock()
 
-	for key, before := range gone {
-		events = append(events, Event[T]{Key: key, Before: before.value, Listed: true})
-	}
-	for _, event := range events {
+	for _, next := range listed {
+		event := Event[T]{Key: next.key, After: next.value, Listed: true}
+		if known := before[next.key]; known != nil {
+			event.Before = known.value
+			delete(before, next.key)
+		}
 		m.Changed(event)
 	}
-	if first {
+	for key, gone := range before {
+		m.Changed(Event[T]{Key: key, Before: gone.value, Listed: true})
+	}
+	if before == nil {
 		close(m.filled)
 	}
 }
 
-// listed is all that is kept of an object until its listing is complete.
-type listed[T any] struct {
-	key client.ObjectKey
-	item[T]
-}
-
-// GetObjectMeta gives a reflector the key.
-func (l *listed[T]) GetObjectMeta() metav1.Object {
-	return &metav1.ObjectMeta{Namespace: l.key.Namespace, Name: l.key.Name, ResourceVersion: l.version}
-}
-
-func (m *Mirror[T, G]) listed(object any) *listed[T] {
-	if whole, ok := object.(client.Object); ok {
-		whole.SetManagedFields(nil)
-		return &listed[T]{client.ObjectKeyFromObject(whole), item[T]{m.Trim(whole), whole.GetResourceVersion()}}
+// itemOf trims an object, unless that was done as it streamed in.
+func (m *Mirror[T, G]) itemOf(object any) *item[T] {
+	whole, ok := object.(client.Object)
+	if !ok {
+		return object.(*item[T])
 	}
-	return object.(*listed[T])
+	whole.SetManagedFields(nil)
+	whole.SetNamespace(shared(whole.GetNamespace()))
+	whole.SetName(shared(whole.GetName()))
+	return &item[T]{client.ObjectKeyFromObject(whole), m.Trim(whole), whole.GetResourceVersion()}
 }
 
 func (m *Mirror[T, G]) groupOf(value T) (group G, indexed bool) {
@@ -228,24 +242,23 @@ func (m *Mirror[T, G]) groupOf(value T) (group G, indexed bool) {
 	return group, group != none
 }
 
-func (m *Mirror[T, G]) insert(key client.ObjectKey, found item[T]) {
-	m.items[key] = found
-	if group, indexed := m.groupOf(found.value); indexed {
-		if m.groups[group] == nil {
-			m.groups[group] = sets.New[client.ObjectKey]()
-		}
-		m.groups[group].Insert(key)
+func (m *Mirror[T, G]) insert(next *item[T]) {
+	m.items[next.key] = next
+	if group, indexed := m.groupOf(next.value); indexed {
+		at, _ := slices.BinarySearchFunc(m.groups[group], next, (*item[T]).compare)
+		m.groups[group] = slices.Insert(m.groups[group], at, next)
 	}
 }
 
-func (m *Mirror[T, G]) remove(key client.ObjectKey) (T, bool) {
-	found, ok := m.items[key]
-	if !ok {
-		return found.value, false
+func (m *Mirror[T, G]) remove(key client.ObjectKey) (value T, ok bool) {
+	found := m.items[key]
+	if found == nil {
+		return value, false
 	}
 	delete(m.items, key)
 	if group, indexed := m.groupOf(found.value); indexed {
-		if delete(m.groups[group], key); len(m.groups[group]) == 0 {
+		at, _ := slices.BinarySearchFunc(m.groups[group], found, (*item[T]).compare)
+		if m.groups[group] = slices.Delete(m.groups[group], at, at+1); len(m.groups[group]) == 0 {
 			delete(m.groups, group)
 		}
 	}
@@ -276,5 +289,5 @@ func (s mirrorStore[T, G]) Resync() error { return nil }
 
 // Transformer trims objects while a first listing streams in.
 func (s mirrorStore[T, G]) Transformer() cache.TransformFunc {
-	return func(object any) (any, error) { return s.mirror.listed(object), nil }
+	return func(object any) (any, error) { return s.mirror.itemOf(object), nil }
 }

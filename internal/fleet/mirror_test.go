@@ -1,6 +1,10 @@
 package fleet
 
 import (
+	"fmt"
+	"maps"
+	"math/rand/v2"
+	"slices"
 	"strings"
 	"testing"
 
@@ -8,6 +12,34 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 )
+
+func TestGroupsFollowTheirObjects(t *testing.T) {
+	random := rand.New(rand.NewPCG(1, 2))
+	mirror := &Mirror[*corev1.Namespace, string]{
+		Trim:    func(object client.Object) *corev1.Namespace { return object.(*corev1.Namespace) },
+		Group:   func(namespace *corev1.Namespace) string { return namespace.GenerateName },
+		Changed: func(Event[*corev1.Namespace]) {},
+		filled:  make(chan struct{}),
+	}
+	mirror.replace(nil, "1")
+	groups, groupOf := []string{"", "a", "b"}, map[string]string{}
+	for version := 2; version < 2000; version++ {
+		name, group, deleted := fmt.Sprint(random.IntN(20)), groups[random.IntN(len(groups))], random.IntN(4) == 0
+		mirror.observe(&corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: name, GenerateName: group, ResourceVersion: fmt.Sprint(version)}}, deleted, false)
+		if groupOf[name] = group; deleted {
+			delete(groupOf, name)
+		}
+		for _, group := range groups[1:] {
+			var got []string
+			for _, namespace := range mirror.In(group) {
+				got = append(got, namespace.Name)
+			}
+			if want := slices.DeleteFunc(slices.Sorted(maps.Keys(groupOf)), func(name string) bool { return groupOf[name] != group }); !slices.Equal(got, want) {
+				t.Fatalf("at version %d group %s has %v, want %v", version, group, got, want)
+			}
+		}
+	}
+}
 
 func TestMirrorKeepsTheNewestWhateverTheOrder(t *testing.T) {
 	// Each step is what the mirror hears of one object, and at which resource version.

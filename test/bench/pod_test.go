@@ -78,22 +78,24 @@ func (t *team) comparePods(b *testing.B, namespace, scc string, shape podShape) 
 	plain, err := t.bare(b.Context())
 	h.Must(b, err)
 	t.calm(plain)
-	create := func(namespace, scc string) func() time.Duration {
-		return func() time.Duration {
-			pod := h.Pod(namespace)
-			// No scheduler takes it, so that nothing else runs meanwhile.
-			pod.Spec.SchedulerName = "none"
-			shape(&pod.Spec)
-			took := h.Timed(func() { h.Must(b, t.owner.In(t.East).Create(b.Context(), pod)) })
-			if got := pod.Annotations[securityv1.ValidatedSCCAnnotation]; got != scc || strings.HasPrefix(namespace, "confined") != (len(pod.Spec.NodeSelector) > 0) {
-				b.Fatalf("a pod in %s got the SCC %q and the nodes %v", namespace, got, pod.Spec.NodeSelector)
-			}
-			return took
-		}
-	}
 	t.Settle(b)
-	h.Compare(b, create(plain, ""), create(namespace, scc))
-	for _, namespace := range []string{plain, namespace} {
-		h.Must(b, t.East.Client.DeleteAllOf(b.Context(), &corev1.Pod{}, client.InNamespace(namespace)))
+	h.Compare(b, t.podMaker(b, plain, "", shape), t.podMaker(b, namespace, scc, shape))
+}
+
+// podMaker returns a function that times the creation of one pod. The pods go when the benchmark ends.
+func (t *team) podMaker(b *testing.B, namespace, scc string, shape podShape) func() time.Duration {
+	b.Cleanup(func() {
+		h.Must(b, t.East.Client.DeleteAllOf(t.b.Context(), &corev1.Pod{}, client.InNamespace(namespace)))
+	})
+	return func() time.Duration {
+		pod := h.Pod(namespace)
+		// No scheduler takes it, so that nothing else runs meanwhile.
+		pod.Spec.SchedulerName = "none"
+		shape(&pod.Spec)
+		took := h.Timed(func() { h.Must(b, t.owner.In(t.East).Create(b.Context(), pod)) })
+		if got := pod.Annotations[securityv1.ValidatedSCCAnnotation]; got != scc || strings.HasPrefix(namespace, "confined") != (len(pod.Spec.NodeSelector) > 0) {
+			b.Fatalf("a pod in %s got the SCC %q and the nodes %v", namespace, got, pod.Spec.NodeSelector)
+		}
+		return took
 	}
 }

@@ -29,14 +29,22 @@ func BenchmarkAtScale(b *testing.B) {
 			b.Run("leaf", func(b *testing.B) { reportLeafChanges(b, f, leaf) })
 			b.Run("unrelated", func(b *testing.B) { compareUnrelated(b, f) })
 			b.Run("namespace", func(b *testing.B) { newTeamIn(b, f).compareOpening() })
-			b.Run("pod", func(b *testing.B) {
-				t := newTeamIn(b, f)
-				t.comparePods(b, t.confinedNamespace(), "restricted-v2", service)
-			})
+			b.Run("pod", func(b *testing.B) { comparePodsAtScale(b, f) })
 			b.Run("access", func(b *testing.B) { newTeamIn(b, f).compareAccess() })
 			b.Run("burst", func(b *testing.B) { newTeamIn(b, f).compareBurst() })
+			b.Run("flow-control", func(b *testing.B) { reportFlowControl(b, f) })
 		})
 	}
+}
+
+func comparePodsAtScale(b *testing.B, f *h.Fleet) {
+	t := newTeamIn(b, f)
+	confined := t.confinedNamespace()
+	b.Run("against-plain", func(b *testing.B) { t.comparePods(b, confined, "restricted-v2", service) })
+	b.Run("against-one-tenant", func(b *testing.B) {
+		alone := newTeam(b)
+		h.Compare(b, alone.podMaker(b, alone.confinedNamespace(), "restricted-v2", service), t.podMaker(b, confined, "restricted-v2", service))
+	})
 }
 
 func createAll(b *testing.B, c client.Client, objects []client.Object) {
@@ -151,13 +159,19 @@ func compareUnrelated(b *testing.B, f *h.Fleet) {
 	b.Run("member", func(b *testing.B) { h.Compare(b, work(b, without.Hub()), work(b, f.East)) })
 }
 
-// BenchmarkEmptyClusters shows what each connected cluster costs the manager.
+// BenchmarkEmptyClusters shows what a connected cluster costs at rest, from the difference that four of them make.
 func BenchmarkEmptyClusters(b *testing.B) {
-	for _, members := range []int{0, 4} {
-		b.Run(fmt.Sprint(members, "-members"), func(b *testing.B) {
-			f := h.New(b, members)
-			reportIdle(b, f)
-			reportMemory(b, f)
+	const members = 4
+	var memory, millicores [2]float64
+	for i, count := range []int{0, members} {
+		b.Run(fmt.Sprint(count, "-members"), func(b *testing.B) {
+			f := h.New(b, count)
+			millicores[i], memory[i] = reportIdle(b, f), reportMemory(b, f)
 		})
 	}
+	b.Run("each", func(b *testing.B) {
+		b.ReportMetric(0, "ns/op")
+		b.ReportMetric((memory[1]-memory[0])/members, "MiB")
+		b.ReportMetric((millicores[1]-millicores[0])/members, "millicores")
+	})
 }

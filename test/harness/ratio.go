@@ -7,7 +7,7 @@ import (
 )
 
 // minRounds gives long work a median too, so that one -benchtime suits every benchmark.
-const minRounds = 3
+const minRounds = 5
 
 // Compare does the same work through the bare API server and through Banyan, by turns, so that both meet the same
 // machine. It reports each one's median and their ratio. Each function returns how long its work took.
