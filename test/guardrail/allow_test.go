@@ -220,3 +220,15 @@ func TestAChildOnlyNarrowsAnAllowList(t *testing.T) {
 	}
 	h.Refused(t, child.relabel(child.east(), "rules.banyan.dev/pods", ""), "only a platform admin")
 }
+
+func TestAClassThatIsFilledInLaterIsChecked(t *testing.T) {
+	team := newTeam(t, nil, "")
+	claim := team.object(claimKind, "spec: {"+claimSpec+"}")
+	h.Create(t, team.east(), claim)
+	team.setRules("allow: {storageClasses: [fast]}")
+	classed := func(class string) error {
+		return team.edit(claim, func() { h.Must(t, unstructured.SetNestedField(claim.Object, class, "spec", "storageClassName")) })
+	}
+	h.Refused(t, classed("slow"), "'slow'")
+	h.Must(t, classed("fast"))
+}

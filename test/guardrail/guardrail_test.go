@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	admissionv1 "k8s.io/api/admissionregistration/v1"
+	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	rbacv1 "k8s.io/api/rbac/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -184,6 +185,11 @@ func TestUnderWarnNothingIsRefusedOrChanged(t *testing.T) {
 	team.warnings(pod).mustSay(t, "the image docker.io/library/nginx", "nodeName", "run only on nodes with pool=ours", "other than latest")
 	if pod.Spec.NodeSelector != nil {
 		t.Errorf("the pod was given the nodeSelector %v", pod.Spec.NodeSelector)
+	}
+	web := team.deployment(1, "")
+	daemons := &appsv1.DaemonSet{ObjectMeta: web.ObjectMeta, Spec: appsv1.DaemonSetSpec{Selector: web.Spec.Selector, Template: web.Spec.Template}}
+	if h.Must(t, team.try(daemons)); daemons.Spec.Template.Spec.NodeSelector != nil {
+		t.Errorf("the DaemonSet was given the nodeSelector %v", daemons.Spec.Template.Spec.NodeSelector)
 	}
 	team.warnings(team.object(claimKind, "spec: {storageClassName: slow, "+claimSpec+"}")).mustSay(t, "'slow'")
 	team.warnings(team.object(serviceKind, "spec: {ports: [{port: 80}], externalIPs: [192.0.2.1]}")).mustSay(t, "externalIPs")

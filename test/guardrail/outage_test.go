@@ -7,11 +7,14 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"banyan.dev/banyan/api/v1alpha1"
 	h "banyan.dev/banyan/test/harness"
 )
 
 func TestEverythingHoldsWithoutTheManagerAndAfterAnAPIServerRestart(t *testing.T) {
-	team := newTeam(t, nil, "{nodes: {selector: {"+inZone2+"}}, allow: {registries: [registry.example.com]}}")
+	team := newTeam(t, nil, "{"+pool(h.Name("pool"))+", allow: {registries: [registry.example.com], storageClasses: [fast], serviceTypes: [ClusterIP]}}")
+	warned := newTeam(t, nil, "allow: {registries: []}")
+	h.Must(t, warned.relabel(warned.f.East.Client, v1alpha1.EnforceLabel, v1alpha1.EnforceWarn))
 	rail := team.guardrail(store(t, configMapPolicy+"\nvariables: [{name: unused, expression: object.spec}]").Name, "most: 2")
 	rail.Spec.NamespaceSelector = &metav1.LabelSelector{MatchLabels: map[string]string{corev1.LabelMetadataName: team.namespace}}
 	team.bind(rail)
@@ -25,6 +28,11 @@ func TestEverythingHoldsWithoutTheManagerAndAfterAnAPIServerRestart(t *testing.T
 		h.Refused(t, team.try(team.pod(running("nginx"))), "spec.allow.registries")
 		h.Refused(t, team.try(team.pod("nodeName: east-node-1")), "nodeName")
 		h.Refused(t, team.try(team.object(serviceKind, "spec: {ports: [{port: 80}], externalIPs: [192.0.2.1]}")), "externalIPs")
+		h.Refused(t, team.try(team.pod("tolerations: [{operator: Exists}]")), "the toleration")
+		h.Refused(t, team.try(team.object(serviceKind, "spec: {type: NodePort, ports: [{port: 80}]}")), "NodePort")
+		h.Refused(t, team.try(team.object(claimKind, "spec: {storageClassName: slow, "+claimSpec+"}")), "'slow'")
+		h.Must(t, team.try(team.object(claimKind, "spec: {storageClassName: fast, "+claimSpec+"}")))
+		warned.warnings(warned.pod(running("nginx"))).mustSay(t, "spec.allow.registries")
 		h.Refused(t, team.try(team.deployment(3, "")), "at most 2")
 		h.Must(t, team.try(team.deployment(2, "")))
 	}
