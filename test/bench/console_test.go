@@ -15,6 +15,17 @@ import (
 	h "banyan.dev/banyan/test/harness"
 )
 
+func timePage(b *testing.B, v *h.Visitor, path string) func() time.Duration {
+	return func() time.Duration {
+		var reply h.Reply
+		took := h.Timed(func() { reply = v.Get(path) })
+		if reply.Status != http.StatusOK || reply.URL != v.URL+path {
+			b.Fatalf("%s: %d %s", path, reply.Status, reply.Text())
+		}
+		return took
+	}
+}
+
 // BenchmarkConsole opens the console's pages in a large company and, as "bare", the like pages of the demo company.
 func BenchmarkConsole(b *testing.B) {
 	for _, namespaces := range []int{500, 10_000} {
@@ -45,18 +56,8 @@ func BenchmarkConsole(b *testing.B) {
 					{"leaf", "/tenants/payments", "/tenants/" + leaf.Name, "inherited from " + division.Name},
 				} {
 					b.Run(persona+"/"+page.name, func(b *testing.B) {
-						open := func(v *h.Visitor, path string) func() time.Duration {
-							return func() time.Duration {
-								var reply h.Reply
-								took := h.Timed(func() { reply = v.Get(path) })
-								if reply.Status != http.StatusOK || reply.URL != v.URL+path {
-									b.Fatalf("%s: %d %s", path, reply.Status, reply.Text())
-								}
-								return took
-							}
-						}
 						size := len(large.Await(page.large, persona, page.says).HTML)
-						h.Compare(b, open(demo, page.demo), open(large, page.large))
+						h.Compare(b, timePage(b, demo, page.demo), timePage(b, large, page.large))
 						b.ReportMetric(float64(size)/1000, "KB")
 					})
 				}

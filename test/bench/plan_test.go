@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"os"
 	"testing"
-	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	rbacv1 "k8s.io/api/rbac/v1"
@@ -12,7 +11,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"banyan.dev/banyan/api/v1alpha1"
-	"banyan.dev/banyan/internal/sandbox"
+	"banyan.dev/banyan/internal/cli"
 	h "banyan.dev/banyan/test/harness"
 )
 
@@ -42,27 +41,15 @@ func (c audited) changes() []plannedChange {
 	}
 }
 
-func timePlan(b *testing.B, banyan h.CLI, says string, args ...string) func() time.Duration {
-	return func() time.Duration {
-		var shown string
-		took := h.Timed(func() { shown = banyan.OK(append([]string{"plan"}, args...)...) })
-		h.Says(b, shown, says)
-		return took
-	}
-}
-
 // BenchmarkPlanLive compares the plans of changes of growing reach with only listing the tree and its namespaces.
 func BenchmarkPlanLive(b *testing.B) {
 	company := auditedCompany()
-	comparePlans(b, company, company.store(b))
-}
-
-func comparePlans(b *testing.B, company audited, running *sandbox.Sandbox) {
+	running := company.store(b)
 	for _, change := range company.changes() {
 		b.Run(change.name, func(b *testing.B) {
 			h.Compare(b,
 				timeListing(b, running.Hub().Client, &v1alpha1.TenantList{}, &v1alpha1.GrantList{}, &v1alpha1.SpaceList{}, &corev1.NamespaceList{}),
-				timePlan(b, h.NewCLI(b, running.Kubeconfig()), change.says, "-f", writeFile(b, change.objects...)))
+				timeCommand(b, h.NewCLI(b, running.Kubeconfig()), cli.ExitFine, change.says, "plan", "-f", writeFile(b, change.objects...)))
 		})
 	}
 }
@@ -72,5 +59,5 @@ func BenchmarkPlanOnFiles(b *testing.B) {
 	company := auditedCompany()
 	change := company.changes()[2]
 	before, after := writeFile(b, company.objects()...), writeFile(b, append(company.objects(), change.objects...)...)
-	h.Compare(b, timeReading(b, before, after), timePlan(b, h.NewCLI(b, os.DevNull), change.says, "-f", after, "--against", before))
+	h.Compare(b, timeReading(b, before, after), timeCommand(b, h.NewCLI(b, os.DevNull), cli.ExitFine, change.says, "plan", "-f", after, "--against", before))
 }

@@ -21,6 +21,7 @@ import (
 	"banyan.dev/banyan/api/v1alpha1"
 	"banyan.dev/banyan/internal/access"
 	"banyan.dev/banyan/internal/audit"
+	"banyan.dev/banyan/internal/cli"
 	"banyan.dev/banyan/internal/compile"
 	"banyan.dev/banyan/internal/manifest"
 	"banyan.dev/banyan/internal/sandbox"
@@ -64,12 +65,8 @@ func (c audited) objects() (objects []client.Object) {
 }
 
 func timeWhoCan(b *testing.B, banyan h.CLI, args ...string) func() time.Duration {
-	return func() time.Duration {
-		var answer string
-		took := h.Timed(func() { answer = banyan.OK(append([]string{"who-can", "get", "secrets"}, args...)...) })
-		h.Says(b, answer, fmt.Sprintf("group:team-0 %d namespaces in hub Grant", auditedNamespaces))
-		return took
-	}
+	says := fmt.Sprintf("group:team-0 %d namespaces in hub Grant", auditedNamespaces)
+	return timeCommand(b, banyan, cli.ExitFine, says, append([]string{"who-can", "get", "secrets"}, args...)...)
 }
 
 // writeFile writes objects as YAML.
@@ -169,9 +166,8 @@ func timeListing(b *testing.B, hub client.Client, lists ...client.ObjectList) fu
 }
 
 // BenchmarkWhoCanLive compares the command with only listing the cluster's RBAC.
-func BenchmarkWhoCanLive(b *testing.B) { compareWhoCan(b, auditedCompany().store(b)) }
-
-func compareWhoCan(b *testing.B, running *sandbox.Sandbox) {
+func BenchmarkWhoCanLive(b *testing.B) {
+	running := auditedCompany().store(b)
 	h.Compare(b,
 		timeListing(b, running.Hub().Client, &rbacv1.ClusterRoleList{}, &rbacv1.ClusterRoleBindingList{}, &rbacv1.RoleList{}, &rbacv1.RoleBindingList{}),
 		timeWhoCan(b, h.NewCLI(b, running.Kubeconfig())))
