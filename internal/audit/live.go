@@ -70,8 +70,12 @@ func Read(ctx context.Context, login Login, v *view.View, scope Scope) (*Fleet, 
 			reading.Go(func() { c.read(ctx) })
 		}
 	}
-	err = r.readGrants(ctx)
+	err = r.readGrants(ctx, slices.Concat(v.Lineage(scope.Tenant), r.tenants()))
 	reading.Wait()
+	if err == nil && slices.ContainsFunc(clusters, (*snapshot).hasBindingsOutsideTenants) {
+		// A Grant of any tenant can hold cluster-wide.
+		err = r.readGrants(ctx, v.Tenants())
+	}
 	if err != nil {
 		return nil, err
 	}
@@ -157,10 +161,9 @@ func checkClusters(scope Scope, known []string) error {
 	return nil
 }
 
-// readGrants adds to the view what it takes to trace a binding.
-func (r *reader) readGrants(ctx context.Context) error {
-	// A Grant of any tenant can hold cluster-wide.
-	grants, err := r.view.Grants(ctx, r.view.Tenants()...)
+// readGrants adds to the view what it takes to trace a binding to these tenants' Grants.
+func (r *reader) readGrants(ctx context.Context, tenants []string) error {
+	grants, err := r.view.Grants(ctx, tenants...)
 	if err != nil {
 		return err
 	}
@@ -171,6 +174,10 @@ func (r *reader) readGrants(ctx context.Context) error {
 		}
 	}
 	return r.view.Read(ctx, &v1alpha1.SpaceList{}, provisioned.Intersection(sets.New(r.tenants()...)).UnsortedList()...)
+}
+
+func (c *snapshot) hasBindingsOutsideTenants() bool {
+	return slices.ContainsFunc(c.bindings, func(b binding) bool { return c.tenants[b.Namespace] == "" })
 }
 
 func (r *reader) connect(ctx context.Context, c *snapshot) error {
@@ -262,15 +269,18 @@ func (c *snapshot) read(ctx context.Context) {
 	c.gaps = append(c.gaps, gapsOf(c.name, namespaces, reasons)...)
 }
 
-// readNamespace adds the bindings and Roles of one namespace, or of all. If it cannot, it says why.
+// readNamespace adds the bindings of one namespace, or of all, and the Roles if any is bound. If it cannot, it says why.
 func (c *snapshot) readNamespace(ctx context.Context, namespace string, mu *sync.Mutex) (reason string) {
 	var bindings rbacv1.RoleBindingList
 	if err := c.client.List(ctx, &bindings, client.InNamespace(namespace)); err != nil {
 		return reasonOf(err, "RoleBindings")
 	}
-	local, err := roles.ListRoles(ctx, c.client, namespace)
-	if err != nil {
-		return reasonOf(err, "Roles")
+	var local []roles.Role
+	if slices.ContainsFunc(bindings.Items, func(b rbacv1.RoleBinding) bool { return b.RoleRef.Kind == roles.NamespacedKind }) {
+		var err error
+		if local, err = roles.ListRoles(ctx, c.client, namespace); err != nil {
+			return reasonOf(err, "Roles")
+		}
 	}
 	mu.Lock()
 	defer mu.Unlock()

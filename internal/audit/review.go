@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
@@ -22,49 +23,35 @@ type doubt struct {
 	question Question
 }
 
-// askServer settles doubts as the admin of a namespace can: by asking the API server about each subject there.
-// It names only the first binding that allows a request.
-func (f *Fleet) askServer(ctx context.Context, c *snapshot, doubts []doubt) (answers []Answer, _ []Gap) {
-	type suspect struct {
-		namespace string
-		subject   v1alpha1.Subject
-	}
-	type hearing struct {
-		suspect
-		question Question
-		bound    rbacv1.Subject
-		bindings []binding
-		status   authorizationv1.SubjectAccessReviewStatus
-	}
-	var hearings []*hearing
-	known := map[suspect]*hearing{}
-	for _, d := range doubts {
-		for _, bound := range d.Subjects {
-			s := suspect{d.Namespace, c.subjectOf(d.binding, bound)}
-			if known[s] == nil {
-				known[s] = &hearing{suspect: s, question: d.question, bound: bound}
-				hearings = append(hearings, known[s])
-			}
-			known[s].bindings = append(known[s].bindings, d.binding)
-		}
-	}
+// A hearing is the question whether one subject's doubtful bindings in one namespace allow something.
+type hearing struct {
+	namespace string
+	subject   v1alpha1.Subject
+	bound     rbacv1.Subject
+	question  Question
+	bindings  []binding
 
+	// These are the API server's answer. Through indexes the binding that it names, or is negative.
+	status  authorizationv1.SubjectAccessReviewStatus
+	through int
+	err     error
+}
+
+// askServer settles doubts as the admin of a namespace can: by asking the API server about each subject there.
+// It names only one binding that allows a request.
+func (f *Fleet) askServer(ctx context.Context, c *snapshot, doubts []doubt) (answers []Answer, _ []Gap) {
+	hearings := c.hearingsOf(doubts)
+	c.hear(ctx, hearings)
 	namespaces, reasons := make([]string, len(hearings)), make([]string, len(hearings))
-	workqueue.ParallelizeUntil(ctx, parallelism, len(hearings), func(i int) {
-		h := hearings[i]
-		var err error
-		if h.status, err = c.review(ctx, h.namespace, h.subject, h.question); err != nil {
-			namespaces[i], reasons[i] = cmp.Or(h.namespace, "(cluster-wide)"), "you may not read the roles that are bound, and the API server did not say whom they allow"
-		}
-	})
-	for _, h := range hearings {
-		named := slices.IndexFunc(h.bindings, func(b binding) bool {
-			return strings.Contains(h.status.Reason, fmt.Sprintf(" %s %q ", b.kind(), strings.TrimSuffix(b.Name+"/"+b.Namespace, "/")))
-		})
+	for i, h := range hearings {
 		switch {
+		case h.err != nil:
+			namespaces[i], reasons[i] = cmp.Or(h.namespace, "(cluster-wide)"), "you may not read the roles that are bound, and the API server did not say whom they allow"
 		case !h.status.Allowed:
-		case named >= 0:
-			answers = append(answers, f.answers(c, h.bindings[named], h.bound, Answer{})...)
+		case h.through >= 0:
+			answers = append(answers, f.answers(c, h.bindings[h.through], h.bound, Answer{})...)
+		case strings.Contains(h.status.Reason, `/`+h.namespace+`" of Role "`):
+			// That Role was read, so its binding is among the answers already.
 		default:
 			answers = append(answers, Answer{
 				Subject: h.subject, Cluster: c.name, Namespace: h.namespace, Tenant: c.tenants[h.namespace], Origin: ByUnknown, Note: h.status.Reason,
@@ -72,6 +59,71 @@ func (f *Fleet) askServer(ctx context.Context, c *snapshot, doubts []doubt) (ans
 		}
 	}
 	return answers, gapsOf(c.name, namespaces, reasons)
+}
+
+func (c *snapshot) hearingsOf(doubts []doubt) (hearings []*hearing) {
+	type suspect struct {
+		namespace string
+		subject   v1alpha1.Subject
+	}
+	known := map[suspect]*hearing{}
+	for _, d := range doubts {
+		for _, bound := range d.Subjects {
+			s := suspect{d.Namespace, c.subjectOf(d.binding, bound)}
+			if known[s] == nil {
+				known[s] = &hearing{namespace: s.namespace, subject: s.subject, bound: bound, question: d.question}
+				hearings = append(hearings, known[s])
+			}
+			known[s].bindings = append(known[s].bindings, d.binding)
+		}
+	}
+	return hearings
+}
+
+// hear answers every hearing. A ClusterRole allows the same wherever it is bound, so one answer often serves many.
+func (c *snapshot) hear(ctx context.Context, hearings []*hearing) {
+	// A role that allows one subject allows all.
+	hearings = c.hearAlike(ctx, hearings, (*hearing).roles, func(h *hearing) bool { return h.status.Allowed && h.through >= 0 })
+	// A refusal says nothing of other subjects, who may be bound cluster-wide too.
+	hearings = c.hearAlike(ctx, hearings, func(h *hearing) string { return h.roles() + h.subject.String() },
+		func(h *hearing) bool { return !h.status.Allowed || h.through >= 0 })
+	c.ask(ctx, hearings)
+}
+
+// roles is the same for hearings that put one question to the same roles.
+func (h *hearing) roles() string {
+	names := []string{h.question.Name, h.bindings[0].kind()}
+	for _, b := range h.bindings {
+		names = append(names, b.RoleRef.Name)
+	}
+	return fmt.Sprintf("%q", names)
+}
+
+// hearAlike asks the first hearing of each likeness. The others take its answer if that carries over, or else are returned.
+func (c *snapshot) hearAlike(ctx context.Context, hearings []*hearing, likeness func(*hearing) string, carries func(*hearing) bool) (open []*hearing) {
+	first := map[string]*hearing{}
+	for _, h := range slices.Backward(hearings) {
+		first[likeness(h)] = h
+	}
+	c.ask(ctx, slices.Collect(maps.Values(first)))
+	for _, h := range hearings {
+		if asked := first[likeness(h)]; asked.err == nil && carries(asked) {
+			h.status, h.through = asked.status, asked.through
+		} else if h != asked {
+			open = append(open, h)
+		}
+	}
+	return open
+}
+
+func (c *snapshot) ask(ctx context.Context, hearings []*hearing) {
+	workqueue.ParallelizeUntil(ctx, parallelism, len(hearings), func(i int) {
+		h := hearings[i]
+		h.status, h.err = c.review(ctx, h.namespace, h.subject, h.question)
+		h.through = slices.IndexFunc(h.bindings, func(b binding) bool {
+			return strings.Contains(h.status.Reason, fmt.Sprintf(" %s %q ", b.kind(), strings.TrimSuffix(b.Name+"/"+b.Namespace, "/")))
+		})
+	})
 }
 
 // review asks about a subject alone, without the groups that a user would bring.

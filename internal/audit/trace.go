@@ -133,10 +133,15 @@ func (c *snapshot) localRoles(namespace string) access.LocalRoles {
 	if c.clusterRoles != nil {
 		return LocalRoles(c.clusterRoles)
 	}
-	return func(name string) ([]rbacv1.PolicyRule, bool) {
-		return nil, slices.ContainsFunc(c.bindings, func(b binding) bool {
-			original, renamed := access.RenamedCopy(b.RoleRef.Name)
-			return b.Namespace == namespace && renamed && original == name
-		})
+	renamed := sets.New[string]()
+	first, _ := slices.BinarySearchFunc(c.bindings, namespace, func(b binding, namespace string) int { return cmp.Compare(b.Namespace, namespace) })
+	for _, b := range c.bindings[first:] {
+		if b.Namespace != namespace {
+			break
+		}
+		if original, ok := access.RenamedCopy(b.RoleRef.Name); ok {
+			renamed.Insert(original)
+		}
 	}
+	return func(name string) ([]rbacv1.PolicyRule, bool) { return nil, renamed.Has(name) }
 }

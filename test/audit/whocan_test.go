@@ -2,6 +2,7 @@ package audit
 
 import (
 	"errors"
+	"fmt"
 	"os"
 	"path/filepath"
 	"strings"
@@ -9,9 +10,11 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	rbacv1 "k8s.io/api/rbac/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/yaml"
 
+	"banyan.dev/banyan/api/v1alpha1"
 	"banyan.dev/banyan/internal/cli"
 	h "banyan.dev/banyan/test/harness"
 )
@@ -89,6 +92,38 @@ func TestAnOwnerGetsAnswersForHerSubtreeAndIsToldWhatSheCannotRead(t *testing.T)
 	h.Create(t, f.Hub.Client, role, clusterRoleBinding(role.Name, users(lister)...))
 	h.Eventually(t, func() error { return lister.Can(f.Hub, h.Right{Verb: "list", Resource: "tenants.banyan.dev"}) })
 	h.Says(t, f.CLI(t, lister).Exits(cli.ExitFinding, "access", lead.Name).Stderr, "you may not list Clusters", "the list of namespaces of tenants")
+}
+
+// The API server is asked about one of the namespaces in which someone has the same roles.
+func TestAnOwnersAnswersAreRightInEachOfManyLikeNamespaces(t *testing.T) {
+	t.Parallel()
+	f, team := h.Shared(t), h.Tenant("team", nil)
+	lead, editor, viewer := h.NewUser(t, "lead"), h.NewUser(t, "editor"), h.NewUser(t, "viewer")
+	editors, spaces := h.Grant(team, "edit", editor.Subject()), []*v1alpha1.Space{h.Space(team, "a", "east"), h.Space(team, "b", "east"), h.Space(team, "c", "east")}
+	f.Setup(t, team, spaces[0], spaces[1], spaces[2], editors, h.Grant(team, "owner", lead.Subject()), h.Grant(team, "view", viewer.Subject()))
+	a, b, c := spaces[0].Name, spaces[1].Name, spaces[2].Name
+
+	byRole, byClusterRole := roleBinding(a, "reader", users(viewer)...), roleBinding(c, "edit", users(viewer)...)
+	byRole.RoleRef.Kind = "Role"
+	h.Create(t, f.East.Client, byRole, byClusterRole,
+		&rbacv1.Role{ObjectMeta: metav1.ObjectMeta{Namespace: a, Name: "reader"}, Rules: []rbacv1.PolicyRule{rule("get", "", "secrets")}})
+	h.Eventually(t, func() error {
+		return errors.Join(viewer.Can(f.East, h.Right{Verb: "get", Resource: "secrets", Namespace: a}), viewer.Can(f.East, h.Right{Verb: "get", Resource: "secrets", Namespace: c}))
+	})
+	banyan := f.CLI(t, lead)
+	h.Eventually(t, func() error {
+		if listed := banyan.OK("namespaces"); strings.Count(listed, "open") != len(spaces) {
+			return errors.New(listed)
+		}
+		return nil
+	})
+
+	got := banyan.Exits(cli.ExitFinding, "who-can", "get", "secrets", "--cluster", "east").Stdout
+	h.Says(t, got, fmt.Sprintf("%s east/%s, east/%s, east/%s Grant %s", editor.Name, a, b, c, editors.Name),
+		viewer.Name+" east/"+a+" RoleBinding "+byRole.Name+", by hand", viewer.Name+" east/"+c+" RoleBinding "+byClusterRole.Name+", by hand")
+	if rows := strings.Count(got, "\n"+viewer.Name+" "); rows != 2 {
+		t.Errorf("want 2 rows for %s, got %d:\n%s", viewer.Name, rows, got)
+	}
 }
 
 func TestAClusterThatDoesNotAnswerIsNamed(t *testing.T) {
