@@ -48,7 +48,7 @@ func createTenantCommand(s *session) *cobra.Command {
 }
 
 func (s *session) inferParent(ctx context.Context) (string, error) {
-	if v, err := s.view(ctx); err != nil || v.SeesAll() {
+	if all, err := s.seesAll(ctx); err != nil || all {
 		return "", err
 	}
 	return s.tenantFor(ctx, "grants", "--parent", "")

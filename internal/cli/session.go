@@ -14,6 +14,7 @@ import (
 	"k8s.io/client-go/tools/clientcmd"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"banyan.dev/banyan/api/v1alpha1"
 	"banyan.dev/banyan/internal/prose"
 	"banyan.dev/banyan/internal/view"
 )
@@ -106,6 +107,15 @@ func (s *session) view(ctx context.Context) (*view.View, error) {
 	return s.seen, err
 }
 
+// seesAll is the view's SeesAll, without the cost of loading it.
+func (s *session) seesAll(ctx context.Context) (bool, error) {
+	hub, err := s.hub(ctx)
+	if err != nil {
+		return false, err
+	}
+	return view.May(ctx, hub, "list", v1alpha1.Resource("tenants"), "")
+}
+
 // subtree returns the view, and the names in a tenant's subtree. For no tenant, they are all that the caller sees.
 func (s *session) subtree(ctx context.Context, tenant string) (*view.View, []string, error) {
 	v, err := s.view(ctx)
@@ -132,15 +142,15 @@ func (s *session) tenantFor(ctx context.Context, resource, flag, value string) (
 	if value != "" {
 		return value, nil
 	}
-	v, err := s.view(ctx)
+	var choices []string
+	all, err := s.seesAll(ctx)
+	if all {
+		_, choices, err = s.subtree(ctx, "")
+	} else if err == nil {
+		choices, err = view.Highest(ctx, s.hubClient, resource)
+	}
 	if err != nil {
 		return "", err
-	}
-	choices := v.Tenants()
-	if !v.SeesAll() {
-		if choices, err = v.Highest(ctx, resource); err != nil {
-			return "", err
-		}
 	}
 	switch len(choices) {
 	case 0:

@@ -3,6 +3,7 @@ package view
 import (
 	"context"
 	"slices"
+	"time"
 
 	authorizationv1 "k8s.io/api/authorization/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
@@ -30,42 +31,47 @@ func May(ctx context.Context, c client.Client, verb string, resource schema.Grou
 	return review.Status.Allowed, err
 }
 
-// namedTenants returns the tenants that the caller's rules name.
-func namedTenants(ctx context.Context, hub client.Client) ([]string, error) {
+// namedSubtrees returns the names in each of the caller's rules on Tenants. For each tenant in which they have a
+// Grant, one holds that tenant and then all below it.
+func namedSubtrees(ctx context.Context, hub client.Client) (subtrees [][]string, _ error) {
 	rules, err := rulesIn(ctx, hub, nowhere)
-	names := sets.New[string]()
 	for _, rule := range rules {
-		if slices.Contains(rule.APIGroups, v1alpha1.Group) && slices.Contains(rule.Resources, "tenants") {
-			names.Insert(rule.ResourceNames...)
+		if slices.Contains(rule.APIGroups, v1alpha1.Group) && slices.Contains(rule.Resources, "tenants") && len(rule.ResourceNames) > 0 {
+			subtrees = append(subtrees, rule.ResourceNames)
 		}
 	}
-	return names.UnsortedList(), err
+	return subtrees, err
 }
 
 // Highest returns the highest tenants in whose homes the caller may create a resource, such as "spaces", sorted.
-func (v *View) Highest(ctx context.Context, resource string) ([]string, error) {
-	var highest []string
-	tops := v.Tops()
-	for level := tops; len(level) > 0; {
-		allowed := make([]bool, len(level))
-		if err := inParallel(ctx, level, func(ctx context.Context, i int, tenant string) (err error) {
-			allowed[i], err = May(ctx, v.hub, "create", v1alpha1.Resource(resource), v1alpha1.HomeOf(tenant))
-			return err
-		}); err != nil {
-			return nil, err
-		}
-		var below []string
-		for i, tenant := range level {
-			if allowed[i] {
-				highest = append(highest, tenant)
-			} else {
-				below = append(below, v.Children(tenant)...)
-			}
-		}
-		level = slices.DeleteFunc(below, func(tenant string) bool { return slices.Contains(tops, tenant) })
+// It is for a caller who may not list Tenants. Where Grants give the right, its work does not grow with their subtrees.
+func Highest(ctx context.Context, hub client.Client, resource string) ([]string, error) {
+	subtrees, err := namedSubtrees(ctx, hub)
+	if err != nil {
+		return nil, err
 	}
-	slices.Sort(highest)
-	return highest, nil
+	tops := sets.New[string]()
+	for _, subtree := range subtrees {
+		tops.Insert(subtree[0])
+	}
+	allowed, err := mayCreateIn(ctx, hub, resource, tops.UnsortedList())
+	if err == nil && len(allowed) == 0 {
+		// A binding that was made by hand can be in any home.
+		allowed, err = mayCreateIn(ctx, hub, resource, sets.New(slices.Concat(subtrees...)...).Difference(tops).UnsortedList())
+	}
+	if err != nil {
+		return nil, err
+	}
+	tenants, err := getTenants(ctx, hub, allowed)
+	v := newView(time.Now(), false, tenants)
+	return slices.DeleteFunc(v.Tenants(), func(tenant string) bool { return slices.ContainsFunc(v.Lineage(tenant)[1:], v.Sees) }), err
+}
+
+// mayCreateIn returns those of some tenants in whose homes the caller may create a resource.
+func mayCreateIn(ctx context.Context, hub client.Client, resource string, tenants []string) ([]string, error) {
+	return filter(ctx, tenants, func(ctx context.Context, tenant string) (bool, error) {
+		return May(ctx, hub, "create", v1alpha1.Resource(resource), v1alpha1.HomeOf(tenant))
+	})
 }
 
 // Usable returns those of one cluster's namespaces in which the caller has a role. It asks the cluster, because
@@ -79,19 +85,27 @@ func Usable(ctx context.Context, cluster client.Client, namespaces []Namespace) 
 	if err != nil {
 		return nil, err
 	}
-	usable := make([]Namespace, len(namespaces))
-	err = inParallel(ctx, namespaces, func(ctx context.Context, i int, namespace Namespace) error {
-		allowed, err := May(ctx, cluster, "list", pods, namespace.Name)
-		if err == nil && !allowed {
-			// A custom role need not mention pods. Its rules are dearer to ask for.
-			var rules []authorizationv1.ResourceRule
-			rules, err = rulesIn(ctx, cluster, namespace.Name)
-			allowed = len(rules) > len(clusterWide)
+	return filter(ctx, namespaces, func(ctx context.Context, namespace Namespace) (bool, error) {
+		if allowed, err := May(ctx, cluster, "list", pods, namespace.Name); allowed || err != nil {
+			return allowed, err
 		}
-		if allowed {
-			usable[i] = namespace
-		}
+		// A custom role need not mention pods. Its rules are dearer to ask for.
+		rules, err := rulesIn(ctx, cluster, namespace.Name)
+		return len(rules) > len(clusterWide), err
+	})
+}
+
+// filter tests items in parallel, and keeps their order.
+func filter[T any](ctx context.Context, items []T, test func(context.Context, T) (bool, error)) (kept []T, _ error) {
+	passed := make([]bool, len(items))
+	err := inParallel(ctx, items, func(ctx context.Context, i int, item T) (err error) {
+		passed[i], err = test(ctx, item)
 		return err
 	})
-	return slices.DeleteFunc(usable, func(namespace Namespace) bool { return namespace.Name == "" }), err
+	for i, item := range items {
+		if passed[i] {
+			kept = append(kept, item)
+		}
+	}
+	return kept, err
 }

@@ -53,7 +53,10 @@ func Load(ctx context.Context, hub client.Client) (*View, error) {
 	err := hub.List(ctx, &all)
 	listsAll := err == nil
 	if apierrors.IsForbidden(err) {
-		all.Items, err = getTenants(ctx, hub)
+		var subtrees [][]string
+		if subtrees, err = namedSubtrees(ctx, hub); err == nil {
+			all.Items, err = getTenants(ctx, hub, sets.New(slices.Concat(subtrees...)...).UnsortedList())
+		}
 	}
 	if err != nil {
 		return nil, err
@@ -77,13 +80,9 @@ func newView(now time.Time, listsAll bool, tenants []v1alpha1.Tenant) *View {
 	return v
 }
 
-func getTenants(ctx context.Context, hub client.Client) ([]v1alpha1.Tenant, error) {
-	names, err := namedTenants(ctx, hub)
-	if err != nil {
-		return nil, err
-	}
+func getTenants(ctx context.Context, hub client.Client, names []string) ([]v1alpha1.Tenant, error) {
 	tenants := make([]v1alpha1.Tenant, len(names))
-	err = inParallel(ctx, names, func(ctx context.Context, i int, name string) error {
+	err := inParallel(ctx, names, func(ctx context.Context, i int, name string) error {
 		err := hub.Get(ctx, client.ObjectKey{Name: name}, &tenants[i], &client.GetOptions{Raw: &metav1.GetOptions{ResourceVersion: cached}})
 		if apierrors.IsForbidden(err) || apierrors.IsNotFound(err) {
 			return nil // It has moved or gone since the review.

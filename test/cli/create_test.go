@@ -25,6 +25,22 @@ func TestANewTenantAndNamespaceWorkFirstTime(t *testing.T) {
 	h.Says(t, lead.OK("describe", "space", inferred), c.retail.Name, "On delete: Delete", "Expires:", "usable in cluster west")
 }
 
+func TestTheTenantIsInferredFromWhereOneMayWriteAndNotFromWhatOneSees(t *testing.T) {
+	t.Parallel()
+	c, user := newCompany(t), h.NewUser(t, "user")
+	c.Setup(t, h.Grant(c.root, "view", user.Subject()))
+	banyan, create := c.CLI(t, user), []string{"create", "namespace", h.Name("app"), "--dry-run"}
+	h.Says(t, banyan.Exits(finding, create...).Stderr, "no tenant in which you may create spaces")
+
+	c.Setup(t, h.Grant(c.payments, "owner", user.Subject()))
+	h.Says(t, banyan.OK(create...), `of tenant "`+c.payments.Name+`"`)
+	c.Setup(t, h.Grant(c.data, "provisioner", user.Subject()))
+	h.Says(t, banyan.Exits(failure, create...).Stderr, "you have "+c.data.Name+" and "+c.payments.Name)
+	// Between this Grant and the one on payments lies a tenant with none.
+	c.Setup(t, h.Grant(c.root, "owner", user.Subject()))
+	h.Says(t, banyan.OK(create...), `of tenant "`+c.root.Name+`"`)
+}
+
 func TestCreateSaysWhyNot(t *testing.T) {
 	t.Parallel()
 	c := newCompany(t)
