@@ -31,6 +31,9 @@ func TestBetweenPassesNoLossInSilence(t *testing.T) {
 	grant := func(role string) string {
 		return ours + "Grant, metadata: {name: g, namespace: banyan-pay}, spec: {role: " + role + ", subjects: [{kind: User, name: ann}]}"
 	}
+	tags := func(spec string) string {
+		return ours + "Guardrail, metadata: {name: tags, namespace: banyan-pay}, spec: {policy: no-latest-tag, " + spec + "}"
+	}
 	const home = `apiVersion: v1, kind: Namespace, metadata: {name: banyan-pay}`
 	const secret = `apiVersion: v1, kind: Secret, metadata: {name: pull, namespace: banyan-pay, labels: {banyan.dev/share: "true"}}`
 	pay, prod, dev := tenant("pay", ""), "clusters: {matchLabels: {env: prod}}", "clusters: {matchLabels: {env: dev}}"
@@ -48,6 +51,9 @@ func TestBetweenPassesNoLossInSilence(t *testing.T) {
 		},
 		"another selector, and no Cluster": {
 			before: []string{tenant("pay", prod)}, after: []string{tenant("pay", dev)}, want: []string{"Not: the clusters that Tenant pay selects; " + addClusters},
+		},
+		"another selector of a Guardrail, and no Cluster": {
+			both: []string{pay}, before: []string{tags(prod)}, after: []string{tags(dev)}, want: []string{"Not: the clusters that Guardrail banyan-pay/tags selects; " + addClusters},
 		},
 		"another selector, and Clusters": {
 			both: []string{ours + "Cluster, metadata: {name: hub, labels: {env: prod}}"}, before: []string{tenant("pay", prod)}, after: []string{tenant("pay", dev)},

@@ -25,7 +25,7 @@ func (p *planner) findLacks(hasCluster bool) {
 	for _, e := range p.edits {
 		p.findLacksOf(p.before, e.before, e.moves())
 		p.findLacksOf(p.after, e.after, e.moves())
-		if !hasCluster && e.before != nil && !apiequality.Semantic.DeepEqual(clustersOf(e.before), clustersOf(e.after)) {
+		if !hasCluster && e.before != nil && !apiequality.Semantic.DeepEqual(ClustersOf(e.before), ClustersOf(e.after)) {
 			p.uncheckedf("the clusters that %s selects; %s", NameOf(e.before), addClusters)
 		}
 	}
@@ -79,14 +79,16 @@ func (e edit) moves() bool {
 	return was && is && before.Spec.Parent != after.Spec.Parent
 }
 
-// clustersOf returns the selector by which an object's people or namespaces come to be in a cluster, or nil.
-func clustersOf(object client.Object) *metav1.LabelSelector {
+// ClustersOf returns the selector by which an object's people, namespaces or rules come to be in a cluster, or nil.
+func ClustersOf(object metav1.Object) *metav1.LabelSelector {
 	switch object := object.(type) {
 	case *v1alpha1.Tenant:
 		return object.Spec.Clusters
 	case *v1alpha1.Grant:
 		return object.Spec.Clusters
 	case *v1alpha1.Space:
+		return object.Spec.Clusters
+	case *v1alpha1.Guardrail:
 		return object.Spec.Clusters
 	default:
 		return nil

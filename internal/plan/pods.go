@@ -55,7 +55,8 @@ func (p *planner) rulesPodsOtherwise(o outcome) bool {
 // loses reports whether anyone loses, in the namespace, a role that passes a test.
 func (o outcome) loses(pass func(role string) bool) bool {
 	s := o.seating()
-	return slices.ContainsFunc(s.was, func(held seat) bool { return !slices.Contains(s.will, held) && pass(held.role.Name) })
+	kept := sets.New(s.will...)
+	return slices.ContainsFunc(s.was, func(held seat) bool { return !kept.Has(held) && pass(held.role.Name) })
 }
 
 // guardsOtherwise reports whether a Guardrail is new to a namespace, or is changed, or has its policy changed.

@@ -106,12 +106,13 @@ func (c *roleChanges) add(at roleAt, shown string, before, after []rbacv1.Policy
 
 // hold notes those who keep a changed role. Whoever gains or loses the role is among the changes of access.
 func (c *roleChanges) hold(s seating) {
+	had := sets.New(s.was...)
 	for _, held := range s.will {
 		at := roleAt{Place{Cluster: s.Cluster}, held.role.Name}
 		if held.role.Kind == roles.NamespacedKind {
 			at.Namespace = s.Namespace
 		}
-		if change := c.ofRole[at]; change != nil && slices.Contains(s.was, held) {
+		if change := c.ofRole[at]; change != nil && had.Has(held) {
 			change.holders.add(held, s.Place)
 		}
 	}

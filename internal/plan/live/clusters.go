@@ -26,17 +26,7 @@ type inference struct {
 
 // selectorOf returns the selector of clusters of an object that has one, as its requirements on each label.
 func selectorOf(object metav1.Object) map[string]labels.Selector {
-	var written *metav1.LabelSelector
-	switch object := object.(type) {
-	case *v1alpha1.Tenant:
-		written = object.Spec.Clusters
-	case *v1alpha1.Space:
-		written = object.Spec.Clusters
-	case *v1alpha1.Grant:
-		written = object.Spec.Clusters
-	case *v1alpha1.Guardrail:
-		written = object.Spec.Clusters
-	}
+	written := plan.ClustersOf(object)
 	parsed, err := metav1.LabelSelectorAsSelector(written)
 	if written == nil || err != nil {
 		return nil
