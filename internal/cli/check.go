@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -33,7 +32,7 @@ type checker struct {
 	user            string
 	groups          []string
 	options         check.Options
-	output          checkFormat
+	output          format
 }
 
 func checkCommand(s *session) *cobra.Command {
@@ -67,8 +66,7 @@ It writes nothing, and exits with 1 if anything would be refused.`,
 	flags.StringArrayVar(&c.groups, "group", nil, "A group that the user is in; may be repeated")
 	flags.BoolVar(&c.options.Explain, "explain", false, "Also say what keeps a pod from each SCC that it may use and does not get")
 	flags.BoolVar(&c.strict, "strict", false, "Also exit with 1 if anything is unchecked")
-	flags.VarP(&c.output, "output", "o", "Print json, yaml, junit or sarif")
-	completeFlag(command, "output", oneOf("json", "yaml", "junit", "sarif"))
+	c.output.addFlag(command, "junit", "sarif")
 	return command
 }
 
@@ -100,7 +98,7 @@ func (c *checker) run(ctx context.Context) (err error) {
 		return err
 	}
 
-	switch c.output.format {
+	switch c.output {
 	case "junit":
 		err = report.WriteJUnit(c.Out)
 	case "sarif":
@@ -165,24 +163,12 @@ func (c *checker) readHub(ctx context.Context, documents []manifest.Document) (*
 		return nil, err
 	}
 	return check.FromHub(ctx, check.Hub{View: v, Client: login.Hub, Member: func(namespace view.Namespace) (client.Reader, error) {
-		own := login.Members[namespace.Cluster]
-		if own == nil && strings.HasPrefix(self.Username, serviceaccount.ServiceAccountUsernamePrefix) {
-			return nil, errors.New("a ServiceAccount's token is shown to the hub alone; name a context for its cluster with --context-for")
+		config, err := login.ConfigFor(ctx, self, namespace.Cluster, namespace.Endpoint)
+		if err != nil {
+			return nil, err
 		}
-		return view.Connect(cmp.Or(own, view.MemberConfig(login.Config, namespace)))
+		return view.Connect(config)
 	}}, documents, c.options)
-}
-
-// checkFormat is a format that may also be one of a CI system's.
-type checkFormat struct{ format }
-
-func (f *checkFormat) Set(value string) error {
-	if value == "junit" || value == "sarif" {
-		f.format = format(value)
-	} else if f.format.Set(value) != nil {
-		return errors.New("it is json, yaml, junit or sarif")
-	}
-	return nil
 }
 
 type checkReport struct{ *check.Report }

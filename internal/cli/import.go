@@ -109,7 +109,7 @@ func (i *importer) read(ctx context.Context) ([]manifest.Document, error) {
 
 // printObjects writes a stream of YAML, or a List in JSON.
 func (i *importer) printObjects(objects []client.Object) (err error) {
-	list := &unstructured.UnstructuredList{Object: map[string]any{"apiVersion": "v1", "kind": "List"}}
+	list := newList()
 	for _, object := range objects {
 		item, bare := object.(*unstructured.Unstructured)
 		if !bare {

@@ -5,12 +5,14 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"slices"
 	"strconv"
 	"strings"
 	"text/tabwriter"
 	"time"
 
 	"github.com/spf13/cobra"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"sigs.k8s.io/yaml"
 
 	"banyan.dev/banyan/api/v1alpha1"
@@ -33,21 +35,33 @@ func (s *session) notef(format string, args ...any) {
 // format is the value of -o. It is empty for text.
 type format string
 
-func (f *format) addFlag(command *cobra.Command) {
-	command.Flags().VarP(f, "output", "o", "Print json or yaml")
-	completeFlag(command, "output", oneOf("json", "yaml"))
+// addFlag adds -o, which takes json, yaml, and the formats that the command prints by itself.
+func (f *format) addFlag(command *cobra.Command, own ...string) {
+	flag := formatFlag{f, append([]string{"json", "yaml"}, own...)}
+	command.Flags().VarP(flag, "output", "o", "Print "+flag.choices())
+	completeFlag(command, "output", oneOf(flag.allowed...))
 }
 
-func (f *format) String() string { return string(*f) }
+type formatFlag struct {
+	value   *format
+	allowed []string
+}
 
-func (f *format) Type() string { return "format" }
+func (f formatFlag) String() string { return string(*f.value) }
 
-func (f *format) Set(value string) error {
-	if value != "json" && value != "yaml" {
-		return errors.New("it is json or yaml")
+func (f formatFlag) Type() string { return "format" }
+
+func (f formatFlag) Set(value string) error {
+	if !slices.Contains(f.allowed, value) {
+		return errors.New("it is " + f.choices())
 	}
-	*f = format(value)
+	*f.value = format(value)
 	return nil
+}
+
+func (f formatFlag) choices() string {
+	last := len(f.allowed) - 1
+	return strings.Join(f.allowed[:last], ", ") + " or " + f.allowed[last]
 }
 
 // printable is data that has a form for people too. Its JSON is the form for programs.
@@ -74,6 +88,11 @@ func (f *format) encode(out io.Writer, data any) error {
 		_, err = out.Write(text)
 	}
 	return err
+}
+
+// newList returns an empty List, which holds manifests of any kind.
+func newList() *unstructured.UnstructuredList {
+	return &unstructured.UnstructuredList{Object: map[string]any{"apiVersion": "v1", "kind": "List"}}
 }
 
 // page lays text out in columns. Whatever goes through it is safe for a terminal.

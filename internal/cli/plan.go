@@ -26,7 +26,7 @@ type planning struct {
 	prune                   bool
 	selector, resume        string
 	contexts                memberContexts
-	output                  planFormat
+	output                  format
 }
 
 func planCommand(s *session) *cobra.Command {
@@ -50,7 +50,7 @@ It exits with 1 if the change can harm a workload, or if something could not be 
 				// A finding would pass for a plan.
 				return failure{err}
 			}
-			if err := p.output.print(s.Out, made); err != nil {
+			if err := p.output.printPlan(s.Out, made); err != nil {
 				return err
 			}
 			p.warnOfSpellings(made)
@@ -66,7 +66,7 @@ It exits with 1 if the change can harm a workload, or if something could not be 
 	flags.StringVar(&p.resume, "resume", "", "Plan the resumption of this paused cluster, and no files")
 	completeFlag(command, "resume", s.clusterNames)
 	p.contexts.addFlag(command)
-	p.output.addFlag(command)
+	p.output.addFlag(command, markdown)
 	for _, flag := range []string{"delete", "prune", "context-for"} {
 		command.MarkFlagsMutuallyExclusive("against", flag)
 	}

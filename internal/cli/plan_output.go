@@ -1,47 +1,27 @@
 package cli
 
 import (
-	"errors"
 	"fmt"
 	"io"
 	"regexp"
 	"slices"
 	"strings"
 
-	"github.com/spf13/cobra"
-
 	"banyan.dev/banyan/internal/plan"
 )
 
 const (
-	markdown format = "markdown"
+	markdown = "markdown"
 	// maxMarkdownRows keeps a plan of any size within what a pull request takes as a comment.
 	maxMarkdownRows = 40
 )
 
-// planFormat is a format that may also be markdown.
-type planFormat struct{ format }
-
-func (f *planFormat) addFlag(command *cobra.Command) {
-	command.Flags().VarP(f, "output", "o", "Print json, yaml or markdown")
-	completeFlag(command, "output", oneOf("json", "yaml", string(markdown)))
-}
-
-func (f *planFormat) Set(value string) error {
-	if format(value) == markdown {
-		f.format = markdown
-	} else if f.format.Set(value) != nil {
-		return errors.New("it is json, yaml or markdown")
-	}
-	return nil
-}
-
-func (f *planFormat) print(out io.Writer, p *plan.Plan) error {
-	if f.format == markdown {
+func (f *format) printPlan(out io.Writer, p *plan.Plan) error {
+	if *f == markdown {
 		_, err := io.WriteString(out, markdownOf(p))
 		return err
 	}
-	return f.format.print(out, planTables{p})
+	return f.print(out, planTables{p})
 }
 
 type planTables struct {

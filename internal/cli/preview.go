@@ -47,7 +47,7 @@ func (p *previewer) preview(ctx context.Context, makePlan func(context.Context, 
 			made, err = makePlan(planning, hub)
 		}
 		if err == nil {
-			err = new(planFormat).print(p.ErrOut, made)
+			err = new(format).printPlan(p.ErrOut, made)
 			fmt.Fprintln(p.ErrOut)
 		}
 		if err != nil {

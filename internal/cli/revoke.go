@@ -9,7 +9,6 @@ import (
 
 	"github.com/spf13/cobra"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/client-go/util/retry"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -149,9 +148,7 @@ func (r *revocation) printKept(kept []*v1alpha1.Grant) error {
 	if r.output == "" {
 		return nil
 	}
-	list := &unstructured.UnstructuredList{}
-	list.SetAPIVersion("v1")
-	list.SetKind("List")
+	list := newList()
 	for _, grant := range kept {
 		written, err := manifest.Of(grant)
 		if err != nil {

@@ -9,7 +9,6 @@ import (
 	"strings"
 
 	"github.com/spf13/cobra"
-	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"banyan.dev/banyan/internal/manifest"
@@ -52,7 +51,7 @@ It changes no file and no cluster.`,
 			if output == "yaml" {
 				return manifest.Write(s.Out, documents)
 			}
-			list := &unstructured.UnstructuredList{Object: map[string]any{"apiVersion": "v1", "kind": "List"}}
+			list := newList()
 			for _, document := range documents {
 				list.Items = append(list.Items, *document.Object)
 			}

@@ -3,7 +3,6 @@ package cli
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -119,7 +118,7 @@ type auditor struct {
 	scope    audit.Scope
 	files    files
 	contexts memberContexts
-	output   auditFormat
+	output   format
 }
 
 func (a *auditor) addFlags(command *cobra.Command) {
@@ -128,8 +127,7 @@ func (a *auditor) addFlags(command *cobra.Command) {
 	command.Flags().StringVarP(&a.scope.Namespace, "namespace", "n", "", "Only the namespaces of this name")
 	a.files.addFlag(command, "Answer for new clusters that are given these manifests")
 	a.contexts.addFlag(command)
-	command.Flags().VarP(&a.output, "output", "o", "Print json, yaml or csv")
-	completeFlag(command, "output", oneOf("json", "yaml", "csv"))
+	a.output.addFlag(command, "csv")
 }
 
 func (a *auditor) fleet(ctx context.Context) (*audit.Fleet, error) {
@@ -151,7 +149,7 @@ func (a *auditor) fleet(ctx context.Context) (*audit.Fleet, error) {
 }
 
 func (a *auditor) finish(ctx context.Context, report audit.Report, table answerTable) (err error) {
-	if a.output.format == "csv" {
+	if a.output == "csv" {
 		err = report.WriteCSV(a.Out)
 	} else {
 		err = a.output.print(a.Out, table)
@@ -167,18 +165,6 @@ func gapLines(gaps []audit.Gap) (lines []string) {
 		lines = append(lines, gap.String())
 	}
 	return lines
-}
-
-// auditFormat is a format that may also be csv.
-type auditFormat struct{ format }
-
-func (f *auditFormat) Set(value string) error {
-	if value == "csv" {
-		f.format = "csv"
-	} else if f.format.Set(value) != nil {
-		return errors.New("it is json, yaml or csv")
-	}
-	return nil
 }
 
 // memberContexts is the value of --context-for.
