@@ -102,7 +102,7 @@ func (r *run) begin(entries []*entry) {
 			r.outline(e.fields.GetLabels()[v1alpha1.TenantLabel])
 		} else if name == "" {
 			continue
-		} else if tenant, isHome := v1alpha1.TenantOfHome(name); isHome && name != v1alpha1.SystemNamespace {
+		} else if tenant, isHome := v1alpha1.TenantOfHome(name); isHome {
 			r.outline(tenant)
 		}
 		r.outline(r.Tenant)

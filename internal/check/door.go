@@ -159,12 +159,7 @@ func (d *door) space(before, after *v1alpha1.Space) {
 	if !ok {
 		return
 	}
-	d.authorize("metadata.annotations", func(caller access.Caller) error { return space.CheckCreator(caller, before, after) })
-	for _, written := range []*v1alpha1.Space{before, after} {
-		if written != nil {
-			d.authorize("", func(caller access.Caller) error { return caller.MayWriteSpace(d.Tree, name, written) })
-		}
-	}
+	d.authorize("", func(caller access.Caller) error { return space.Authorize(d.Tree, caller, name, before, after) })
 	d.refuse("metadata.name", space.Check(d.Tree, before, after, func(cluster string) *tree.Namespace { return d.Named(cluster, after.Name) }))
 	d.refuse("spec", budget.CheckSpace(d.Tree, before, after, d.Model))
 }
@@ -179,12 +174,7 @@ func (d *door) guardrail(before, after *v1alpha1.Guardrail) {
 	if before != nil && same(before.Spec, after.Spec) {
 		return
 	}
-	if before == nil {
-		d.refuse("", guardrail.CheckRoom(t, name))
-	}
-	if before == nil || !same(before.Spec.Clusters, after.Spec.Clusters) {
-		d.refuse("spec.clusters", t.CheckClusters(t.Path(name), after.Spec.Clusters))
-	}
+	d.refuse("spec.clusters", guardrail.CheckPlace(t, name, before, after))
 	d.providePolicy(after.Spec.Policy)
 	stored := guardrail.PolicyOf(t, after)
 	switch problem := guardrail.Check(t, after, stored); {

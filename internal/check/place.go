@@ -39,7 +39,7 @@ func (r *run) clustersFor(e *entry) (clusters []*Cluster) {
 	} else if name == "" || (space.CheckName(name) != nil && !e.guessed) {
 		tenant = ""
 	}
-	if _, isHome := v1alpha1.TenantOfHome(name); ofHub(e.kind.GroupKind()) || (isHome && name != v1alpha1.SystemNamespace) {
+	if _, isHome := v1alpha1.TenantOfHome(name); ofHub(e.kind.GroupKind()) || isHome {
 		return []*Cluster{r.clusters[v1alpha1.HubCluster]}
 	}
 	if only := r.clusters[r.Options.Cluster]; only != nil {

@@ -18,6 +18,18 @@ import (
 	"banyan.dev/banyan/internal/webhook"
 )
 
+// CheckPlace refuses a new Guardrail that a tenant has no room for, and a new choice of clusters that it may not use.
+func CheckPlace(t *tree.Tree, tenant string, before, after *v1alpha1.Guardrail) error {
+	if before == nil {
+		if err := CheckRoom(t, tenant); err != nil {
+			return err
+		}
+	} else if apiequality.Semantic.DeepEqual(before.Spec.Clusters, after.Spec.Clusters) {
+		return nil
+	}
+	return t.CheckClusters(t.Path(tenant), after.Spec.Clusters)
+}
+
 // review asks for an owner on a change to the metadata too, since an ownerReference can have a Guardrail deleted.
 func (c controller) review(ctx context.Context, review *webhook.Review, before, after *v1alpha1.Guardrail) error {
 	sameSpec := before != nil && after != nil && apiequality.Semantic.DeepEqual(before.Spec, after.Spec)
@@ -32,16 +44,7 @@ func (c controller) review(ctx context.Context, review *webhook.Review, before, 
 	if err := review.UnlessAdmin(refusal); err != nil || after == nil || sameSpec {
 		return err
 	}
-	err = hub.Read(c.hub, func(t *tree.Tree) error {
-		if before == nil {
-			return cmp.Or(CheckRoom(t, tenant), t.CheckClusters(t.Path(tenant), after.Spec.Clusters))
-		}
-		if apiequality.Semantic.DeepEqual(before.Spec.Clusters, after.Spec.Clusters) {
-			return nil
-		}
-		return t.CheckClusters(t.Path(tenant), after.Spec.Clusters)
-	})
-	if err != nil {
+	if err := hub.Read(c.hub, func(t *tree.Tree) error { return CheckPlace(t, tenant, before, after) }); err != nil {
 		return err
 	}
 	return c.reviewPolicy(ctx, review, after)

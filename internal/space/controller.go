@@ -149,16 +149,7 @@ func (c controller) review(ctx context.Context, review *webhook.Review, before, 
 	if err != nil && before == nil {
 		return err
 	}
-	caller := access.CallerOf(review)
-	refusal := hub.Read(c.hub, func(t *tree.Tree) (refusal error) {
-		if before != nil {
-			refusal = caller.MayWriteSpace(t, tenant, before)
-		}
-		if after != nil {
-			refusal = cmp.Or(refusal, CheckCreator(caller, before, after), caller.MayWriteSpace(t, tenant, after))
-		}
-		return refusal
-	})
+	refusal := hub.Read(c.hub, func(t *tree.Tree) error { return Authorize(t, access.CallerOf(review), tenant, before, after) })
 	if err := review.UnlessAdmin(refusal); err != nil || after == nil {
 		return err
 	}

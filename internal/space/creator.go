@@ -1,6 +1,7 @@
 package space
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 
@@ -10,6 +11,7 @@ import (
 	"banyan.dev/banyan/api/v1alpha1"
 	"banyan.dev/banyan/internal/access"
 	"banyan.dev/banyan/internal/policy"
+	"banyan.dev/banyan/internal/tree"
 )
 
 // CreatorPolicy records on a provisioner's Space who made it.
@@ -27,8 +29,19 @@ func CreatorPolicy() []client.Object {
 	}.Bound()
 }
 
-// CheckCreator refuses a record of the creator that is forged or changed, since it makes that one admin.
-func CheckCreator(caller access.Caller, before, after *v1alpha1.Space) error {
+// Authorize refuses a caller who may not write a tenant's Space, as it was or as it will be. Either may be nil.
+func Authorize(t *tree.Tree, caller access.Caller, tenant string, before, after *v1alpha1.Space) (refusal error) {
+	if before != nil {
+		refusal = caller.MayWriteSpace(t, tenant, before)
+	}
+	if after != nil {
+		refusal = cmp.Or(refusal, checkCreator(caller, before, after), caller.MayWriteSpace(t, tenant, after))
+	}
+	return refusal
+}
+
+// checkCreator refuses a record of the creator that is forged or changed, since it makes that one admin.
+func checkCreator(caller access.Caller, before, after *v1alpha1.Space) error {
 	recorded := access.CreatorOf(after)
 	expected := caller
 	if before != nil {
