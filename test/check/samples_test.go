@@ -3,7 +3,6 @@
 package check
 
 import (
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -21,10 +20,7 @@ import (
 // is tried as it is and with one added.
 func TestSamplePoliciesGiveTheServersVerdict(t *testing.T) {
 	t.Parallel()
-	samples := os.Getenv("BANYAN_SAMPLES")
-	if samples == "" {
-		t.Fatal("BANYAN_SAMPLES is not set")
-	}
+	samples := h.Samples(t)
 	folders, err := filepath.Glob(filepath.Join(samples, "vap", "*", "*"))
 	h.Must(t, err)
 	hub := h.New(t, 0).Hub

@@ -15,10 +15,7 @@ import (
 
 func TestSamplePoliciesWorkUnchanged(t *testing.T) {
 	t.Parallel()
-	root := os.Getenv("BANYAN_SAMPLES")
-	if root == "" {
-		t.Fatal("BANYAN_SAMPLES is not set")
-	}
+	root := h.Samples(t)
 	for folder, c := range map[string]struct{ params, admitted, refused, refusal string }{
 		"with-params":               {`data: {maxReplicas: "5"}`, "deployment1.yaml", "deployment2.yaml", "Replicas must be less than or equal 5"},
 		"check-deployments-replica": {"", "deployment1.yaml", "deployment2.yaml", "denied request"},

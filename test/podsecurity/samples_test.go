@@ -21,10 +21,7 @@ import (
 
 func samples(t *testing.T, pattern string, kinds ...string) []*unstructured.Unstructured {
 	t.Helper()
-	dir := os.Getenv("BANYAN_SAMPLES")
-	if dir == "" {
-		t.Fatal("set BANYAN_SAMPLES to the folder of samples")
-	}
+	dir := h.Samples(t)
 	objects, err := manifests.Read(os.DirFS(dir), pattern)
 	h.Must(t, err)
 	objects = slices.DeleteFunc(objects, func(o *unstructured.Unstructured) bool {
