@@ -16,7 +16,7 @@ func usurped(t *tree.Tree, grant *v1alpha1.Grant, subject v1alpha1.Subject) bool
 	}
 	namespace := t.Namespace(cmp.Or(subject.Cluster, v1alpha1.HubCluster), subject.Namespace)
 	holder := holderOf(namespace)
-	granter, _ := v1alpha1.TenantOfHome(grant.Namespace)
+	granter := v1alpha1.TenantOf(grant)
 	if holder == "" || slices.Contains(t.Lineage(holder), granter) || slices.Contains(t.Lineage(granter), holder) {
 		return false
 	}

@@ -8,7 +8,6 @@ import (
 	"time"
 
 	rbacv1 "k8s.io/api/rbac/v1"
-	apiequality "k8s.io/apimachinery/pkg/api/equality"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"banyan.dev/banyan/api/v1alpha1"
@@ -164,7 +163,7 @@ func tenantChanged(change *hub.Change, before, after *v1alpha1.Tenant) {
 }
 
 func (c controller) report(_ context.Context, pass *hub.Pass, grant *v1alpha1.Grant) error {
-	tenant, _ := v1alpha1.TenantOfHome(grant.Namespace)
+	tenant := v1alpha1.TenantOf(grant)
 	var clusters []string
 	verdict := hub.Read(c.hub, func(t *tree.Tree) hub.Verdict {
 		clusters = t.ClusterNames(func(cluster *v1alpha1.Cluster) bool {
@@ -207,9 +206,7 @@ func obstacle(t *tree.Tree, tenant string, grant *v1alpha1.Grant) hub.Verdict {
 }
 
 func (c controller) review(ctx context.Context, review *webhook.Review, before, after *v1alpha1.Grant) error {
-	// With a dangling ownerReference, the garbage collector would revoke the Grant.
-	if before != nil && after != nil && apiequality.Semantic.DeepEqual(before.Spec, after.Spec) &&
-		apiequality.Semantic.DeepEqual(before.OwnerReferences, after.OwnerReferences) {
+	if Unchanged(before, after) {
 		return nil
 	}
 	tenant, err := c.hub.HomeTenant(ctx, cmp.Or(after, before).Namespace)
@@ -229,12 +226,6 @@ func (c controller) review(ctx context.Context, review *webhook.Review, before, 
 				review.Warn("%s is bound nowhere until a cluster %q joins", subject, subject.Cluster)
 			}
 		}
-		if before != nil && apiequality.Semantic.DeepEqual(before.Spec.Clusters, after.Spec.Clusters) {
-			return nil
-		}
-		if after.Spec.Scope == v1alpha1.ScopeFleet {
-			return t.CheckClusters(nil, after.Spec.Clusters)
-		}
-		return t.CheckClusters(t.Path(tenant), after.Spec.Clusters)
+		return CheckClusters(t, tenant, before, after)
 	})
 }

@@ -48,7 +48,7 @@ func Along(t *tree.Tree, path tree.Path) iter.Seq[*v1alpha1.Grant] {
 func ofRole(t *tree.Tree, role string) iter.Seq2[string, *v1alpha1.Grant] {
 	return func(yield func(string, *v1alpha1.Grant) bool) {
 		for grant := range t.GrantsOfRole(role) {
-			tenant, _ := v1alpha1.TenantOfHome(grant.Namespace)
+			tenant := v1alpha1.TenantOf(grant)
 			if live(t, grant) && t.Path(tenant) != nil && !yield(tenant, withoutUsurpers(t, grant)) {
 				return
 			}

@@ -130,7 +130,7 @@ func (d *door) tenant(before, after *v1alpha1.Tenant) {
 }
 
 func (d *door) grant(before, after *v1alpha1.Grant) {
-	if before != nil && same(before.Spec, after.Spec) && same(before.OwnerReferences, after.OwnerReferences) {
+	if access.Unchanged(before, after) {
 		return
 	}
 	name, ok := d.home(after)
@@ -145,13 +145,7 @@ func (d *door) grant(before, after *v1alpha1.Grant) {
 	if access.Expired(d.Tree, after) {
 		d.findings.Addf(admit.Warning, ruleDoor, "spec.expiresAt", "this Grant has expired, and gives nothing")
 	}
-	if before == nil || !same(before.Spec.Clusters, after.Spec.Clusters) {
-		path := d.Tree.Path(name)
-		if after.Spec.Scope == v1alpha1.ScopeFleet {
-			path = nil
-		}
-		d.refuse("spec.clusters", d.Tree.CheckClusters(path, after.Spec.Clusters))
-	}
+	d.refuse("spec.clusters", access.CheckClusters(d.Tree, name, before, after))
 }
 
 func (d *door) space(before, after *v1alpha1.Space) {
