@@ -20,21 +20,26 @@ var privateRanges = prefixes([]string{"10.0.0.0/8", "100.64.0.0/10", "172.16.0.0
 
 // Node is what isolation needs to know of one.
 type Node struct {
+	Name string
 	// Addresses are those from which its host network calls pods on other nodes.
 	Addresses []netip.Addr
 	PodRanges []netip.Prefix
+	// Starting marks one that has no range yet, and says that it runs no pods.
+	Starting bool
 }
 
 // NodeOf trims a node. Over Calico's and Flannel's overlays a host calls from its tunnel's address, in the pods' range.
 func NodeOf(node *corev1.Node) Node {
-	var n Node
+	n := Node{Name: node.Name, PodRanges: prefixes(node.Spec.PodCIDRs)}
+	n.Starting = len(n.PodRanges) == 0 && slices.ContainsFunc(node.Status.Conditions, func(condition corev1.NodeCondition) bool {
+		return condition.Type == corev1.NodeReady && condition.Status == corev1.ConditionFalse
+	})
 	for _, address := range node.Status.Addresses {
 		n.add(address.Address)
 	}
 	for _, tunnel := range []string{"IPv4IPIPTunnelAddr", "IPv4VXLANTunnelAddr", "IPv6VXLANTunnelAddr", "IPv4WireguardInterfaceAddr", "IPv6WireguardInterfaceAddr"} {
 		n.add(node.Annotations["projectcalico.org/"+tunnel])
 	}
-	n.PodRanges = prefixes(node.Spec.PodCIDRs)
 	if _, flannel := node.Annotations["flannel.alpha.coreos.com/backend-type"]; flannel {
 		for _, pods := range n.PodRanges {
 			n.Addresses = append(n.Addresses, pods.Addr())
@@ -66,6 +71,32 @@ type block struct {
 	except []netip.Prefix
 }
 
+func (b block) peer() networkingv1.NetworkPolicyPeer {
+	return networkingv1.NetworkPolicyPeer{IPBlock: &networkingv1.IPBlock{CIDR: b.cidr.String(), Except: texts(b.except)}}
+}
+
+// blocksOf cuts the pods' ranges out of others.
+func blocksOf(ranges, pods []netip.Prefix) []block {
+	var blocks []block
+	pods = outermost(pods)
+	for _, cidr := range outermost(ranges) {
+		if !inAny(cidr, pods) {
+			blocks = append(blocks, block{cidr, slices.DeleteFunc(slices.Clone(pods), func(hole netip.Prefix) bool { return !cidr.Overlaps(hole) })})
+		}
+	}
+	return blocks
+}
+
+// familiesOf returns all of IPv4 or IPv6 for each range. IPv6 pods have public addresses, so a family is let in
+// only if its pods' ranges are known.
+func familiesOf(pods []netip.Prefix) []netip.Prefix {
+	families := make([]netip.Prefix, len(pods))
+	for i, prefix := range pods {
+		families[i] = netip.PrefixFrom(prefix.Addr(), 0).Masked()
+	}
+	return families
+}
+
 // Addresses are those that reach every tenant of a cluster. Many network plugins match pods by address too,
 // so none may be a pod's.
 type Addresses struct {
@@ -83,10 +114,7 @@ func AddressesOf(cluster *v1alpha1.Cluster, nodes []Node) Addresses {
 		if len(pods) == 0 {
 			pods = slices.Clone(privateRanges)
 		}
-		// IPv6 pods have public addresses, so a family is let in only if its pods' ranges are known.
-		for _, prefix := range pods {
-			trusted = append(trusted, netip.PrefixFrom(prefix.Addr(), 0).Masked())
-		}
+		trusted = familiesOf(pods)
 	}
 	known := slices.Clone(pods)
 	for _, node := range nodes {
@@ -97,13 +125,7 @@ func AddressesOf(cluster *v1alpha1.Cluster, nodes []Node) Addresses {
 		}
 	}
 
-	var a Addresses
-	pods = outermost(pods)
-	for _, cidr := range outermost(trusted) {
-		if !inAny(cidr, pods) {
-			a.blocks = append(a.blocks, block{cidr, slices.DeleteFunc(slices.Clone(pods), func(hole netip.Prefix) bool { return !cidr.Overlaps(hole) })})
-		}
-	}
+	a := Addresses{blocks: blocksOf(trusted, pods)}
 	if ptr.Deref(spec.TrustNodes, true) {
 		a.addNodes(nodes)
 	}
@@ -135,10 +157,10 @@ func (a *Addresses) include(b block) bool {
 func (a *Addresses) peers() []networkingv1.NetworkPolicyPeer {
 	var peers []networkingv1.NetworkPolicyPeer
 	for _, b := range a.blocks {
-		peers = append(peers, networkingv1.NetworkPolicyPeer{IPBlock: &networkingv1.IPBlock{CIDR: b.cidr.String(), Except: texts(b.except)}})
+		peers = append(peers, b.peer())
 	}
 	for _, address := range a.nodes {
-		peers = append(peers, networkingv1.NetworkPolicyPeer{IPBlock: &networkingv1.IPBlock{CIDR: alone(address).String()}})
+		peers = append(peers, block{cidr: alone(address)}.peer())
 	}
 	return peers
 }

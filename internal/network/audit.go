@@ -100,7 +100,7 @@ func (v *views) tooWide(t *tree.Tree, path tree.Path, reachOf func(namespace str
 		}
 		for _, namespace := range member.Namespaces.In(path.Tenant().Name) {
 			for _, own := range seen.policies.In(namespace.Name) {
-				if reachOf(namespace.Name).ceiling(t.Cluster(name), path, namespace.Name, *seen.listed.Load()).Check(own) != nil {
+				if reachOf(namespace.Name).ceiling(t.Cluster(name), path, namespace.Name, seen.layout.Load().hosts).Check(own) != nil {
 					wide = append(wide, leak{name, namespace, own.Name})
 				}
 			}

@@ -37,9 +37,6 @@ func (r Reach) ceiling(cluster *v1alpha1.Cluster, path tree.Path, namespace stri
 // CheckPolicy refuses a NetworkPolicy that a tenant could not write in a governed namespace.
 // It is for what the manager writes on a tenant's behalf, which admission lets by.
 func CheckPolicy(t *tree.Tree, want *desired.Namespace, p *networkingv1.NetworkPolicy) error {
-	if isOurs(p) {
-		return fmt.Errorf("the name %s is Banyan's; choose another", p.Name)
-	}
 	if err := CeilingOf(t, want.Cluster, want.Path, want.Name, nil).Check(p); err != nil {
 		return fmt.Errorf("it lets more into namespace %s than the isolation of tenant %q allows: %w", want.Name, want.Path.Tenant().Name, err)
 	}

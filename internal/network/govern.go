@@ -46,7 +46,7 @@ func Govern(t *tree.Tree, want *desired.Namespace) {
 	case reach.DefaultDeny:
 		want.Labels[defaultDenyLabel] = "true"
 		exposed := ingressPolicy(want.Name, exposedPolicyName, trusted)
-		exposed.Spec.PodSelector.MatchExpressions = source{policy.Is(v1alpha1.ExposedLabel, "true")}
+		exposed.Spec.PodSelector.MatchExpressions = exposedPods()
 		want.Limits = append(want.Limits, ingressPolicy(want.Name, PolicyName, nil), exposed)
 	case !isGlobal:
 		itself := []networkingv1.NetworkPolicyPeer{{PodSelector: &metav1.LabelSelector{}}}
@@ -64,6 +64,10 @@ func Trust(want *desired.Namespace, addresses Addresses) {
 			rule.From = append(rule.From, addresses.peers()...)
 		}
 	}
+}
+
+func exposedPods() []metav1.LabelSelectorRequirement {
+	return []metav1.LabelSelectorRequirement{policy.Is(v1alpha1.ExposedLabel, "true")}
 }
 
 func isOurs(p *networkingv1.NetworkPolicy) bool {

@@ -76,7 +76,7 @@ func (c Call) pass(direction networkingv1.PolicyType, here, there End) Verdict {
 			if i >= 0 && isOurs(&p) {
 				verdict.Rule += ": " + ruleOf(rule.From[i])
 			} else if service, ok := strings.CutPrefix(p.Name, balancerPrefix); ok {
-				verdict.Rule += ": the load balancer of Service " + service + " exposes the pod"
+				verdict.Rule += ": Service " + service + " is published by a load balancer, an Ingress or a NodePort"
 			}
 			if len(rule.Ports) == 0 || slices.ContainsFunc(rule.Ports, c.uses) {
 				return verdict

@@ -1,9 +1,11 @@
 package network
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
+	"net/netip"
 	"reflect"
 	"slices"
 	"sync"
@@ -39,15 +41,27 @@ type view struct {
 	// start fills the mirrors, once.
 	start             func() error
 	nodes, apiServers *fleet.Mirror[Node, struct{}]
-	// balancers holds the policies for LoadBalancer Services by their namespace.
-	balancers *fleet.Mirror[*networkingv1.NetworkPolicy, string]
+	// systemPods are those behind the Services of kube-system.
+	systemPods *fleet.Mirror[[]Sighting, struct{}]
+	// services and ingresses are grouped by namespace.
+	services  *fleet.Mirror[*Service, string]
+	ingresses *fleet.Mirror[[]Opening, string]
 	// policies holds tenants' own by their namespace, but only those that name more than that namespace's pods.
 	policies *fleet.Mirror[*networkingv1.NetworkPolicy, string]
-	// listed is the nodes as policies are to list them. It is nil until the mirrors are full.
-	listed atomic.Pointer[[]Node]
+	// layout is what policies are to go by. It is nil until the mirrors are full.
+	layout atomic.Pointer[layout]
 }
 
-func (v *view) hosts() []Node { return append(v.nodes.All(), v.apiServers.All()...) }
+// A layout is the addresses of a cluster's hosts and pods at one moment.
+type layout struct {
+	hosts []Node
+	pods  []netip.Prefix
+}
+
+func (v *view) survey() *layout {
+	nodes := v.nodes.All()
+	return &layout{slices.Concat(nodes, v.apiServers.All()), PodRangesOf(nodes, slices.Concat(v.systemPods.All()...))}
+}
 
 type views struct {
 	hub      *hub.Hub
@@ -64,10 +78,11 @@ func setupViews(h *hub.Hub) *views {
 		if seen == nil {
 			return errDisconnected
 		}
-		if nodes := *seen.listed.Load(); len(nodes) > 0 {
-			Trust(want, AddressesOf(want.Cluster, nodes))
+		now := seen.layout.Load()
+		if len(now.hosts) > 0 {
+			Trust(want, AddressesOf(want.Cluster, now.hosts))
 		}
-		Expose(want, seen.balancers.In(want.Name))
+		Expose(want, seen.services.In(want.Name), slices.Concat(seen.ingresses.In(want.Name)...), now.pods)
 		return nil
 	})
 	h.OnNamespace(func(member *fleet.Member, before, after *tree.Namespace) {
@@ -81,19 +96,37 @@ func setupViews(h *hub.Hub) *views {
 
 // of returns nil unless the member is connected and its mirrors are full.
 func (v *views) of(member *fleet.Member) *view {
-	if seen, ok := v.byMember.Load(member); ok && seen.(*view).listed.Load() != nil {
+	if seen, ok := v.byMember.Load(member); ok && seen.(*view).layout.Load() != nil {
 		return seen.(*view)
 	}
 	return nil
 }
 
-func (v *views) connect(ctx context.Context, _ *hub.Change, member *fleet.Member) {
-	hostChanged := func(event fleet.Event[Node]) {
+// onDifference has a Mirror tell only of what changes the part that it keeps.
+func onDifference[T any](call func(fleet.Event[T])) func(fleet.Event[T]) {
+	return func(event fleet.Event[T]) {
 		if !reflect.DeepEqual(event.Before, event.After) {
-			member.EnqueueAfter(nodeDelay, fleet.Task{Kind: nodesTask})
+			call(event)
 		}
 	}
-	seen := &view{
+}
+
+func (v *views) newView(member *fleet.Member) *view {
+	resurvey := func() { member.EnqueueAfter(nodeDelay, fleet.Task{Kind: nodesTask}) }
+	rewrite := func(namespace string) { member.Enqueue(fleet.Task{Kind: fleet.NamespaceTask, Name: namespace}) }
+	hostChanged := onDifference(func(fleet.Event[Node]) { resurvey() })
+	ingresses := &fleet.Mirror[[]Opening, string]{
+		Object: &networkingv1.Ingress{},
+		Trim:   func(object client.Object) []Opening { return OpeningsOf(object.(*networkingv1.Ingress)) },
+		Group: func(openings []Opening) string {
+			if len(openings) == 0 {
+				return ""
+			}
+			return openings[0].namespace
+		},
+		Changed: onDifference(func(event fleet.Event[[]Opening]) { rewrite(event.Key.Namespace) }),
+	}
+	return &view{
 		nodes: &fleet.Mirror[Node, struct{}]{
 			Object: &corev1.Node{}, Changed: hostChanged,
 			Trim: func(object client.Object) Node { return NodeOf(object.(*corev1.Node)) },
@@ -102,28 +135,39 @@ func (v *views) connect(ctx context.Context, _ *hub.Change, member *fleet.Member
 			Object: &discoveryv1.EndpointSlice{}, Namespace: metav1.NamespaceDefault, Fields: "metadata.name=kubernetes", Changed: hostChanged,
 			Trim: func(object client.Object) Node { return APIServersOf(object.(*discoveryv1.EndpointSlice)) },
 		},
-		balancers: &fleet.Mirror[*networkingv1.NetworkPolicy, string]{
-			Object: &corev1.Service{}, Fields: "spec.type=" + string(corev1.ServiceTypeLoadBalancer), Group: namespaceOf,
-			Trim: func(object client.Object) *networkingv1.NetworkPolicy {
-				return BalancerPolicy(object.(*corev1.Service))
-			},
-			Changed: func(event fleet.Event[*networkingv1.NetworkPolicy]) {
-				if !reflect.DeepEqual(event.Before, event.After) {
-					member.Enqueue(fleet.Task{Kind: fleet.NamespaceTask, Name: event.Key.Namespace})
-				}
-			},
+		systemPods: &fleet.Mirror[[]Sighting, struct{}]{
+			Object: &discoveryv1.EndpointSlice{}, Namespace: metav1.NamespaceSystem,
+			Trim:    func(object client.Object) []Sighting { return SightingsOf(object.(*discoveryv1.EndpointSlice)) },
+			Changed: onDifference(func(fleet.Event[[]Sighting]) { resurvey() }),
 		},
-		policies: v.ownPolicies(member),
+		services: &fleet.Mirror[*Service, string]{
+			Object: &corev1.Service{},
+			Trim:   func(object client.Object) *Service { return ServiceOf(object.(*corev1.Service)) },
+			Group:  func(service *Service) string { return cmp.Or(service, &Service{}).namespace },
+			Changed: onDifference(func(event fleet.Event[*Service]) {
+				if event.Before.publishesItself() || event.After.publishesItself() || ingresses.Count(event.Key.Namespace) > 0 {
+					rewrite(event.Key.Namespace)
+				}
+			}),
+		},
+		ingresses: ingresses,
+		policies:  v.ownPolicies(member),
 	}
+}
+
+func (v *views) connect(ctx context.Context, _ *hub.Change, member *fleet.Member) {
+	seen := v.newView(member)
 	seen.start = sync.OnceValue(func() error {
 		var group errgroup.Group
-		for _, start := range []func(context.Context, client.WithWatch) error{seen.nodes.Start, seen.apiServers.Start, seen.balancers.Start, seen.policies.Start} {
+		for _, start := range []func(context.Context, client.WithWatch) error{
+			seen.nodes.Start, seen.apiServers.Start, seen.systemPods.Start, seen.services.Start, seen.ingresses.Start, seen.policies.Start,
+		} {
 			group.Go(func() error { return start(ctx, member.Client) })
 		}
 		if err := group.Wait(); err != nil {
 			return err
 		}
-		seen.listed.Store(new(seen.hosts()))
+		seen.layout.Store(seen.survey())
 		return nil
 	})
 	v.byMember.Store(member, seen)
@@ -141,7 +185,8 @@ func (v *views) guard(ctx context.Context, member *fleet.Member, task fleet.Task
 		return err
 	}
 	return v.hub.Compiler(func(_ *tree.Tree, cluster *v1alpha1.Cluster, _ *fleet.Member, _ string) []client.Object {
-		objects := Guards(cluster, AddressesOf(cluster, *seen.listed.Load()))
+		now := seen.layout.Load()
+		objects := append(Guards(cluster, AddressesOf(cluster, now.hosts)), BalancerHint(cluster, now.pods)...)
 		if member.IsHub() {
 			objects = append(objects, Role())
 		}
@@ -155,9 +200,10 @@ func (v *views) followNodes(_ context.Context, member *fleet.Member, _ fleet.Tas
 	if seen == nil || cluster == nil {
 		return nil
 	}
-	nodes := seen.hosts()
-	before, after := AddressesOf(cluster, *seen.listed.Swap(&nodes)), AddressesOf(cluster, nodes)
-	if !reflect.DeepEqual(before.peers(), after.peers()) {
+	now := seen.survey()
+	was := seen.layout.Swap(now)
+	before, after := AddressesOf(cluster, was.hosts), AddressesOf(cluster, now.hosts)
+	if !reflect.DeepEqual(before.peers(), after.peers()) || !slices.Equal(was.pods, now.pods) {
 		member.Enqueue(fleet.Task{Kind: guardsTask})
 		for _, namespace := range slices.DeleteFunc(member.Namespaces.All(), func(n *tree.Namespace) bool { return n.Tenant() == "" }) {
 			member.Enqueue(fleet.Task{Kind: fleet.NamespaceTask, Name: namespace.Name})

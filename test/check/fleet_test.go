@@ -85,7 +85,7 @@ func TestTheModelHasTheManagersPolicies(t *testing.T) {
 	m := check.NewModel(tree.New(time.Now()))
 	h.Must(t, m.Load(documents, check.Options{}))
 	// These follow a cluster's nodes or Routes, guard a status, or are never bound to a user's request.
-	leftOut := regexp.MustCompile(`^banyan-(runtime-sockets|route-claims-.*|budget|probe|types-.*)$`)
+	leftOut := regexp.MustCompile(`^banyan-(runtime-sockets|network-balancers|route-claims-.*|budget|probe|types-.*)$`)
 	for _, cluster := range []*sandbox.Cluster{w.Hub, w.East} {
 		var want, got []string
 		for _, kind := range []client.ObjectList{&admissionv1.ValidatingAdmissionPolicyList{}, &admissionv1.MutatingAdmissionPolicyList{}} {

@@ -21,7 +21,11 @@ func TestTenantsAreIsolatedUntilTheReceiverSaysOtherwise(t *testing.T) {
 	c := newCompany(t)
 	c.expect(t, c.web, c.db, true)
 	c.expect(t, c.ledger, c.db, false)
-	c.expect(t, "kube-system", c.db, true)
+	// DNS and monitoring run outside the tree, and call or are called.
+	for _, platform := range []string{"kube-system", "default"} {
+		c.expect(t, platform, c.db, true)
+		c.expect(t, c.db, platform, true)
+	}
 	for _, name := range []string{"default", v1alpha1.HomeOf(c.shop.Name)} {
 		var policies networkingv1.NetworkPolicyList
 		if h.Must(t, c.Hub.Client.List(t.Context(), &policies, client.InNamespace(name))); len(policies.Items) > 0 {
@@ -137,14 +141,7 @@ func TestARouterOnTheHostNetworkArrives(t *testing.T) {
 	c.expectAddress(t, "203.0.113.9", true)
 	c.expectAddress(t, "10.244.7.65", false)
 
-	c.Settle(t)
-	restart := c.KillManager(t)
-	writes := c.RecordWrites(t)
-	restart()
-	c.Settle(t)
-	if got := writes(); len(got) > 0 {
-		t.Errorf("a restart wrote %v", got)
-	}
+	c.RestartWritesNothing(t)
 
 	h.Must(t, c.East.Client.Delete(t.Context(), node))
 	c.expectAddress(t, "10.0.0.7", false)

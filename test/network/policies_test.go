@@ -68,6 +68,7 @@ func TestAnOwnPolicyMayNotLetInMore(t *testing.T) {
 func TestATenantTightens(t *testing.T) {
 	t.Parallel()
 	c := newCompany(t)
+	c.expectWarning(t, ownPolicy(c.db, fromLabels(v1alpha1.TenantLabel, c.shop.Name)), "banyan network default-deny "+c.db)
 	own := c.namespaceNetwork(c.db, v1alpha1.NamespaceNetworkSpec{DefaultDeny: true})
 	h.Create(t, c.lead.In(c.Hub), own)
 	c.Ready(t, own)
@@ -129,13 +130,7 @@ func TestANarrowingIsNotReadyUntilItHoldsInTheWholeSubtree(t *testing.T) {
 	h.Says(t, c.CLI(t, c.lead).Exits(cli.ExitFinding, "network", "isolate", c.db).Stderr, "is not Ready", fromShop.Name)
 	c.Reports(t, c.root, v1alpha1.ReasonPolicyTooWide, fromShop.Name)
 
-	c.Settle(t)
-	writes := c.RecordWrites(t)
-	c.KillManager(t)()
-	c.Settle(t)
-	if got := writes(); len(got) > 0 {
-		t.Errorf("a restart wrote %v", got)
-	}
+	c.RestartWritesNothing(t)
 
 	h.Must(t, c.lead.In(c.East).Delete(t.Context(), fromShop))
 	c.Ready(t, c.namespaceNetwork(c.db, v1alpha1.NamespaceNetworkSpec{}))
