@@ -23,31 +23,38 @@ func BenchmarkRouteAdmission(b *testing.B) {
 	tenant := h.Tenant("routes", nil)
 	space := h.Space(tenant, "routes")
 	f.Setup(b, tenant, space)
-	few, many := routeAdmitter(b, f, f.East, space.Name, 10), routeAdmitter(b, f, f.West, space.Name, 5000)
+	fillWithRoutes(b, f, f.East, space.Name, 10)
+	fillWithRoutes(b, f, f.West, space.Name, 5000)
 	f.Settle(b)
-	h.Compare(b, few, many)
+	// A new host waits for the API server to load its policies, which it does once a second, and that hides any work
+	// that takes less. A new path of a host that is held waits for nothing.
+	for _, path := range []struct{ name, second string }{{"NewHost", ""}, {"NewPath", "/second"}} {
+		b.Run(path.name, func(b *testing.B) {
+			h.Compare(b, secondRoute(b, f.East, space.Name, path.second), secondRoute(b, f.West, space.Name, path.second))
+		})
+	}
 }
 
-// routeAdmitter fills a namespace with Routes, and returns a function that times one more and removes it.
-func routeAdmitter(b *testing.B, f *h.Fleet, cluster *sandbox.Cluster, namespace string, present int) func() time.Duration {
+func fillWithRoutes(b *testing.B, f *h.Fleet, cluster *sandbox.Cluster, namespace string, count int) {
 	b.Helper()
 	f.Routing(b, cluster)
 	h.Create(b, cluster.Client, h.Service(namespace, "web"))
 	var group errgroup.Group
 	group.SetLimit(8)
-	for range present {
+	for range count {
 		group.Go(func() error { return cluster.Client.Create(b.Context(), h.Route(namespace, "", "", "web")) })
 	}
 	h.Must(b, group.Wait())
+}
 
-	// A new host waits for the API server to load its policies, which it does once a second. So an untimed Route finds
-	// that moment, and the timed ones begin at moments that are spread evenly over the second after it.
-	var offset time.Duration
+// secondRoute returns a function that admits two Routes and times the second, which so begins just after the policies
+// were loaded. With a path, it has the host of the first.
+func secondRoute(b *testing.B, cluster *sandbox.Cluster, namespace, path string) func() time.Duration {
 	return func() time.Duration {
-		first, second := h.Route(namespace, "", "", "web"), h.Route(namespace, "", "", "web")
-		admit(b, cluster, first)
-		offset = (offset + 618*time.Millisecond) % time.Second
-		time.Sleep(offset)
+		first, second := h.Route(namespace, "", "", "web"), h.Route(namespace, "", path, "web")
+		if admit(b, cluster, first); path != "" {
+			second.Spec.Host = first.Spec.Host
+		}
 		took := admit(b, cluster, second)
 		h.Must(b, errors.Join(cluster.Client.Delete(b.Context(), first), cluster.Client.Delete(b.Context(), second)))
 		return took
