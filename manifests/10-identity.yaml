@@ -92,9 +92,10 @@ rules:
   - apiGroups: [networking.k8s.io]
     resources: [ingresses/status]
     verbs: [patch]
+  # A Service that a gateway would take for another is served through a copy.
   - apiGroups: [""]
     resources: [services]
-    verbs: [list, watch]
+    verbs: [get, list, watch, create, update, delete]
   - apiGroups: [discovery.k8s.io]
     resources: [endpointslices]
     verbs: [list, watch]

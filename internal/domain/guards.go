@@ -68,7 +68,7 @@ func boundGuard(cluster *v1alpha1.Cluster) []client.Object {
 		Name:  "banyan-domains",
 		Match: hostsMatch(policy.Has(boundedLabel)),
 		Variables: append(hostVariables(cluster),
-			admissionv1.Variable{Name: "allowed", Expression: fmt.Sprintf(`namespaceObject.metadata.?annotations[?%q].orValue("").split(" ").filter(domain, domain != "")`, allowedAnnotation)},
+			admissionv1.Variable{Name: "allowed", Expression: Allowed},
 			admissionv1.Variable{Name: "outside", Expression: `variables.hosts.filter(host,
   !(host in variables.generated) && !variables.allowed.exists(domain, host == domain || host.endsWith("." + domain)))`},
 		),

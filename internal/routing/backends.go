@@ -21,9 +21,12 @@ type Service struct {
 	Ports []Port
 	// Ambiguous marks one that a gateway may take for another Service.
 	Ambiguous bool
+	// Spec is there for an ambiguous one that can have a stand-in.
+	Spec *corev1.ServiceSpec
 
-	key     types.NamespacedName
-	created int64
+	key       types.NamespacedName
+	created   int64
+	isStandIn bool
 }
 
 // Port is one TCP port of a Service.
@@ -37,6 +40,7 @@ type Port struct {
 // ServiceOf trims a Service. An ExternalName has no ports, so that no Route leads out of its namespace by one.
 func ServiceOf(service *corev1.Service) *Service {
 	trimmed := &Service{key: types.NamespacedName{Namespace: service.Namespace, Name: service.Name}, created: service.CreationTimestamp.Unix()}
+	trimmed.isStandIn = generatedBy(routeTask, service)
 	for _, port := range service.Spec.Ports {
 		if port.Protocol == corev1.ProtocolTCP && service.Spec.Type != corev1.ServiceTypeExternalName {
 			trimmed.Ports = append(trimmed.Ports, Port{port.Name, port.Port, port.TargetPort.IntVal})
@@ -65,9 +69,10 @@ func (s *Service) needsEndpoints(wanted *routev1.RoutePort) bool {
 }
 
 type backend struct {
-	service string
-	ports   []Port
-	weight  int32
+	// via is the Service that the gateway is given: service itself, or its stand-in.
+	service, via string
+	ports        []Port
+	weight       int32
 }
 
 // backendsOf leaves out what is missing, and says so. The others take its share, as on OpenShift.
@@ -83,7 +88,7 @@ func backendsOf(route *routev1.Route, services map[string]*Service) (backends []
 			unresolved = append(unresolved, fmt.Sprintf("Service %s has no port %s: targetPort is a port's name or the number on which the pods listen, such as %s",
 				target.Name, route.Spec.Port.TargetPort.String(), prose.List(service.choices())))
 		default:
-			backends = append(backends, backend{target.Name, service.selectedBy(route.Spec.Port), weight})
+			backends = append(backends, backend{target.Name, target.Name, service.selectedBy(route.Spec.Port), weight})
 		}
 	}
 	return backends, unresolved
@@ -108,7 +113,7 @@ func backendRefs(backends []backend) []gatewayv1.BackendRef {
 		for _, port := range b.ports {
 			refs = append(refs, gatewayv1.BackendRef{
 				BackendObjectReference: gatewayv1.BackendObjectReference{
-					Group: new(gatewayv1.Group), Kind: new(gatewayv1.Kind("Service")), Name: gatewayv1.ObjectName(b.service), Port: new(port.Number),
+					Group: new(gatewayv1.Group), Kind: new(gatewayv1.Kind("Service")), Name: gatewayv1.ObjectName(b.via), Port: new(port.Number),
 				},
 				Weight: new(b.weight * scale / int32(len(b.ports))),
 			})

@@ -67,7 +67,7 @@ func (a Age) compare(b Age) int {
 // ageOf counts from when a Route got its host, so that nobody takes a host by editing an old Route.
 func ageOf(route *routev1.Route, host string) Age {
 	age := Age{Unix: route.CreationTimestamp.Unix(), Order: string(route.UID)}
-	if since, err := strconv.ParseInt(route.Annotations[claimedAnnotation], 10, 64); err == nil && fromIngress(route) {
+	if since, err := strconv.ParseInt(route.Annotations[claimedAnnotation], 10, 64); err == nil && generatedBy(ingressTask, route) {
 		age.Unix = since
 	}
 	if changed := Condition(route, ConditionHostChanged).LastTransitionTime; changed != nil {

@@ -75,11 +75,8 @@ func (c *compiler) compile() *Refusal {
 		c.ignore("no effect comes of %s", prose.Named("annotation", keys))
 	}
 	c.backends, c.plan.Unresolved = backendsOf(c.route, c.Services)
-	for _, b := range c.backends {
-		if c.Services[b.service].Ambiguous {
-			return refuse(ReasonAmbiguousBackend, "a gateway may take Service %s for one that was there first, whose namespace and name also join to %s; use a Service of another name",
-				b.service, backendName(client.ObjectKey{Namespace: c.route.Namespace, Name: b.service}))
-		}
+	if refusal := c.addStandIns(); refusal != nil {
+		return refusal
 	}
 
 	if c.Claim.Passthrough {
@@ -198,7 +195,7 @@ func (c *compiler) reencrypt() error {
 		policy.Spec.Validation.Hostname = gatewayv1.PreciseHostname(name)
 		for _, port := range b.ports {
 			target := gatewayv1.LocalPolicyTargetReferenceWithSectionName{}
-			target.Kind, target.Name = "Service", gatewayv1.ObjectName(b.service)
+			target.Kind, target.Name = "Service", gatewayv1.ObjectName(b.via)
 			if port.Name != "" {
 				target.SectionName = new(gatewayv1.SectionName(port.Name))
 			}

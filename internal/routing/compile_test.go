@@ -150,14 +150,18 @@ func TestNamesOfACertificateAreReadAsAGatewayDoes(t *testing.T) {
 	}
 }
 
-func TestClaimGuardsStayWithinCELsLimit(t *testing.T) {
+func TestClaimGuardsStayWithinTheLimitsOfCELAndEtcd(t *testing.T) {
 	holders := map[string]string{}
-	for i := range 3000 {
+	for i := range 50_000 {
 		holders[fmt.Sprintf("%0253d", i)] = strings.Repeat("n", 63)
 	}
-	listed := 0
+	listed, names := 0, sets.New[string]()
 	for _, object := range ClaimGuards(holders) {
 		if guard, ok := object.(*admissionv1.ValidatingAdmissionPolicy); ok {
+			if guard.Size() > 750<<10 || names.Has(guard.Name) {
+				t.Errorf("%s has %d bytes, or is there twice", guard.Name, guard.Size())
+			}
+			names.Insert(guard.Name)
 			for _, variable := range guard.Spec.Variables {
 				if listed += strings.Count(variable.Expression, `:"nnn`); len(variable.Expression) > policy.MaxExpression {
 					t.Errorf("%s has %d characters", variable.Name, len(variable.Expression))

@@ -29,6 +29,9 @@ func DirectOf(object client.Object) []Direct {
 		for _, rule := range object.Spec.Rules {
 			hosts = append(hosts, gatewayv1.Hostname(cmp.Or(rule.Host, domain.AnyHost)))
 		}
+		if object.Spec.DefaultBackend != nil {
+			hosts = append(hosts, domain.AnyHost)
+		}
 	case *gatewayv1.HTTPRoute:
 		kind, hosts, served = httpRouteKind, object.Spec.Hostnames, leavesMesh(object.Spec.ParentRefs)
 	case *gatewayv1.GRPCRoute:
@@ -61,9 +64,10 @@ func (d Direct) String() string {
 	return fmt.Sprintf("another namespace's %s asks for %s", d.Kind, d.Host)
 }
 
-// couldClaim reports whether the cluster takes Routes for such a host. One catch-all must not shut out every Route.
-func (d Direct) couldClaim(routing *v1alpha1.Routing) bool {
-	return !isWildcard(d.Host) || (routing.Wildcards && !covers(d.Host, "*."+routing.Domain))
+// couldClaim reports whether keptHostsGuard takes such a wildcard, from a tenant with or without domains.
+// One catch-all must not shut out every Route.
+func (d Direct) couldClaim(routing *v1alpha1.Routing, hasDomains bool) bool {
+	return !isWildcard(d.Host) || ((routing.Wildcards || hasDomains) && !covers(d.Host, "*."+routing.Domain))
 }
 
 func isWildcard(host string) bool { return strings.HasPrefix(host, "*") }

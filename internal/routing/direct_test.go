@@ -31,6 +31,7 @@ func TestWhatIsServedWithoutARoute(t *testing.T) {
 	}{
 		{ingress(nil, "", "x.com", ""), "[x.com *]"},
 		{ingress(new("nginx"), ""), "[*]"},
+		{&networkingv1.Ingress{Spec: networkingv1.IngressSpec{Rules: []networkingv1.IngressRule{{Host: "x.com"}}, DefaultBackend: &networkingv1.IngressBackend{}}}, "[x.com *]"},
 		{ingress(new(IngressClass), "", "x.com"), "[]"},
 		{ingress(new(IngressClass), "nginx", "x.com"), "[x.com]"},
 		{ingress(new("nginx"), IngressClass, "x.com"), "[x.com]"},
@@ -74,9 +75,11 @@ func TestWhichDirectObjectsAClaimMeets(t *testing.T) {
 
 func TestNoCatchAllShutsOutRoutes(t *testing.T) {
 	for host, want := range map[string][2]bool{"x.com": {true, true}, "*.x.com": {false, true}, "*.example.com": {}, "*.apps.example.com": {}, "*": {}} {
-		for i, wildcards := range []bool{false, true} {
-			if got := (Direct{Host: host}).couldClaim(&v1alpha1.Routing{Domain: "apps.example.com", Wildcards: wildcards}); got != want[i] {
-				t.Errorf("%s with wildcards=%t: got %t", host, wildcards, got)
+		for i, on := range []bool{false, true} {
+			byCluster := (Direct{Host: host}).couldClaim(&v1alpha1.Routing{Domain: "apps.example.com", Wildcards: on}, false)
+			byDomains := (Direct{Host: host}).couldClaim(&v1alpha1.Routing{Domain: "apps.example.com"}, on)
+			if byCluster != want[i] || byDomains != want[i] {
+				t.Errorf("%s: got %t with wildcards=%t, and %t with domains=%[3]t", host, byCluster, on, byDomains)
 			}
 		}
 	}
@@ -103,6 +106,10 @@ func TestWhichServiceHasABackendName(t *testing.T) {
 	both := []*Service{newer, older}
 	if serviceAmong(newer.key, []*Service{older}, nil) != nil {
 		t.Error("a namesake stands in for a Service that does not exist")
+	}
+	standIn := &Service{key: newer.key, created: 3, isStandIn: true}
+	if !serviceAmong(older.key, []*Service{older, standIn}, incumbents{older.key: older.created}).Ambiguous {
+		t.Error("a Service takes the name of a stand-in")
 	}
 	for name, test := range map[string]struct {
 		served incumbents

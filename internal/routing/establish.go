@@ -13,7 +13,10 @@ import (
 	gatewayv1 "sigs.k8s.io/gateway-api/apis/v1"
 
 	"banyan.dev/banyan/api/v1alpha1"
+	"banyan.dev/banyan/internal/domain"
 	"banyan.dev/banyan/internal/fleet"
+	"banyan.dev/banyan/internal/hub"
+	"banyan.dev/banyan/internal/tree"
 )
 
 // Banyan cannot stop another controller from serving what is stored. So a namespace gets a host in two steps:
@@ -86,7 +89,9 @@ func (r *router) claimOf(route *routev1.Route) (*Claim, *Refusal) {
 // keepsHost reports whether a Route in a direct object's place would hold its host.
 func (r *router) keepsHost(d Direct) bool {
 	inItsPlace := &routev1.Route{ObjectMeta: metav1.ObjectMeta{Namespace: d.Namespace}}
-	return d.couldClaim(r.routing) && r.hostRule(inItsPlace)(d.Host) == nil && !r.isAnothersGenerated(d.Namespace, d.Host)
+	tenant := r.member.Namespaces.Named(d.Namespace).Tenant()
+	hasDomains := hub.Read(r.hub, func(t *tree.Tree) bool { return len(domain.Of(t.Path(tenant))) > 0 })
+	return d.couldClaim(r.routing, hasDomains) && r.hostRule(inItsPlace)(d.Host) == nil && !r.isAnothersGenerated(d.Namespace, d.Host)
 }
 
 // isAnothersGenerated reports whether a tenant's namespace asks for a generated host of a namespace outside that tenant.

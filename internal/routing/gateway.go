@@ -12,6 +12,7 @@ import (
 	gatewayv1 "sigs.k8s.io/gateway-api/apis/v1"
 
 	"banyan.dev/banyan/api/v1alpha1"
+	"banyan.dev/banyan/internal/fleet"
 )
 
 // The builders here fill in every default, so that what an API server stores equals what was written.
@@ -107,6 +108,11 @@ func stem(name string, length int) string {
 
 func digest(values ...any) string {
 	return fmt.Sprintf("%.5x", sha256.Sum256(fmt.Appendf(nil, "%#v", values)))
+}
+
+// generatedBy goes by a label that only Banyan writes.
+func generatedBy(task fleet.TaskKind, object metav1.Object) bool {
+	return strings.HasPrefix(object.GetLabels()[v1alpha1.GeneratedLabel], string(task)+".")
 }
 
 // own makes objects their owner's, so that tools show them below it and they go with it even without Banyan.

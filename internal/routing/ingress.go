@@ -204,18 +204,13 @@ func (c *converter) setBackend(route *routev1.Route, backend *networkingv1.Ingre
 	}
 }
 
-// fromIngress goes by a label that only Banyan writes.
-func fromIngress(route *routev1.Route) bool {
-	return strings.HasPrefix(route.Labels[v1alpha1.GeneratedLabel], string(ingressTask)+".")
-}
-
 // inheritClaims dates an Ingress's Routes from the oldest that it has for their host, so that a host stays
 // with an Ingress whose paths change. Stored holds the Routes of its namespace.
 func inheritClaims(ingress *networkingv1.Ingress, routes, stored []*routev1.Route) {
 	hostOf := func(route *routev1.Route) string { return string(route.Spec.WildcardPolicy) + " " + route.Spec.Host }
 	oldest, created := map[string]int64{}, map[string]int64{}
 	for _, route := range stored {
-		if metav1.IsControlledBy(route, ingress) && fromIngress(route) {
+		if metav1.IsControlledBy(route, ingress) && generatedBy(ingressTask, route) {
 			since := ageOf(route, route.Spec.Host).Unix
 			oldest[hostOf(route)] = min(since, cmp.Or(oldest[hostOf(route)], since))
 			created[route.Name] = route.CreationTimestamp.Unix()

@@ -87,7 +87,8 @@ func (r *router) start(ctx context.Context) error {
 	r.services.Trim = func(object client.Object) *Service { return ServiceOf(object.(*corev1.Service)) }
 	r.services.Group = func(service *Service) string { return backendName(service.key) }
 	r.services.Changed = func(event fleet.Event[*Service]) {
-		if !reflect.DeepEqual(event.Before, event.After) {
+		// A stand-in copies more of a Service than is kept here.
+		if !reflect.DeepEqual(event.Before, event.After) || r.hasNamesake(event.Key) {
 			r.member.Enqueue(r.readers.of(serviceAt(event.Key))...)
 		}
 	}
@@ -97,7 +98,7 @@ func (r *router) start(ctx context.Context) error {
 	r.secrets.Trim = func(client.Object) struct{} { return struct{}{} }
 	r.secrets.Changed = func(event fleet.Event[struct{}]) { r.member.Enqueue(r.readers.of(source{secretSource, event.Key})...) }
 
-	kinds := []client.Object{&routev1.Route{}, &networkingv1.IngressClass{}, &corev1.Secret{}, &corev1.ConfigMap{}}
+	kinds := []client.Object{&routev1.Route{}, &networkingv1.IngressClass{}, &corev1.Secret{}, &corev1.ConfigMap{}, &corev1.Service{}}
 	for kind := range r.kinds.Clone().Delete(grpcRouteKind) {
 		kinds = append(kinds, gatewayObjects[kind])
 	}

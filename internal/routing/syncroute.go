@@ -117,6 +117,11 @@ func (r *router) surroundings(ctx context.Context, task fleet.Task, j judgment) 
 				return s, err
 			}
 		}
+		if service != nil && service.Ambiguous {
+			if service.Spec, err = r.readSpec(ctx, task, key); err != nil {
+				return s, err
+			}
+		}
 		s.Services[target.Name] = service
 	}
 	bringsCertificate := j.claim.TLS && (externalCertificateOf(j.route) != "" || inlineCertificate(j.route) != nil)

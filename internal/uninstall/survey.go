@@ -64,6 +64,7 @@ var generated = map[string]stage{
 	"LimitRange.v1.":                                last,
 	"ConfigMap.v1.":                                 last,
 	"Secret.v1.":                                    last,
+	"Service.v1.":                                   last,
 	"ServiceAccount.v1.":                            last,
 	"NetworkPolicy.v1.networking.k8s.io":            last,
 	"IngressClass.v1.networking.k8s.io":             last,

@@ -8,8 +8,11 @@ import (
 
 	routev1 "github.com/openshift/api/route/v1"
 	corev1 "k8s.io/api/core/v1"
+	discoveryv1 "k8s.io/api/discovery/v1"
 	networkingv1 "k8s.io/api/networking/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"banyan.dev/banyan/api/v1alpha1"
 	"banyan.dev/banyan/internal/routing"
 	h "banyan.dev/banyan/test/harness"
 )
@@ -84,9 +87,15 @@ func namesakeServices(t *testing.T, s site, shop team) {
 	v.gets(t, "http://"+older.Spec.Host, "web /")
 	v.gets(t, "http://"+newer.Spec.Host, unmatched)
 
-	shop.deploy(t, "renamed", nil)
-	h.Must(t, h.Edit(t.Context(), shop, newer, func() { newer.Spec.To.Name = "renamed" }))
-	v.gets(t, "http://"+newer.Spec.Host, "renamed /")
+	// With a selector it gets a stand-in. No pod here has a real address, so the stand-in is given the Service's endpoints.
+	service, endpoints := h.Service(shop.namespace, "eu-web"), &discoveryv1.EndpointSlice{}
+	h.Must(t, h.Edit(t.Context(), shop, service, func() { service.Spec.Selector = map[string]string{"app": "web"} }))
+	h.Admitted(t, shop, newer)
+	var standIns corev1.ServiceList
+	h.Must(t, shop.List(t.Context(), &standIns, client.InNamespace(shop.namespace), client.HasLabels{v1alpha1.GeneratedLabel}))
+	endpoints.Namespace, endpoints.Name = service.Namespace, service.Name
+	h.Must(t, h.Edit(t.Context(), shop.admin, endpoints, func() { endpoints.Labels[discoveryv1.LabelServiceName] = standIns.Items[0].Name }))
+	v.gets(t, "http://"+newer.Spec.Host, "eu-web /")
 	v.gets(t, "http://"+older.Spec.Host, "web /")
 }
 

@@ -88,9 +88,9 @@ func TestWildcardsAreOffUntilTheClusterTurnsThemOn(t *testing.T) {
 	h.Admitted(t, first, all, first.create(t, "own."+parent, ""))
 	serves(t, f.Hub.Client, first.namespace, "*."+parent+"/", "own."+parent+"/")
 	h.NotAdmitted(t, second, second.create(t, "a.b."+parent, ""), routing.ReasonHostAlreadyClaimed, "holds *."+parent)
-	h.Eventually(t, func() error {
-		return h.IsRefusal(second.Create(t.Context(), h.Ingress(second.namespace, "nginx", "any."+parent), client.DryRunAll), "has a claim")
-	})
+	for _, host := range []string{"any." + parent, "*." + parent} {
+		h.Refused(t, second.Create(t.Context(), h.Ingress(second.namespace, "nginx", host), client.DryRunAll), "has a claim")
+	}
 }
 
 func TestRouteIsWithdrawnWhenItsDomainIsGivenToAnotherTenant(t *testing.T) {
@@ -160,7 +160,7 @@ func TestDirectObjectsCannotGetRoundAClaim(t *testing.T) {
 	h.Refused(t, try(h.Ingress(other.namespace, "nginx", host)), host, "has a claim")
 	h.Refused(t, try(httpRoute(routing.SharedGateway, gatewayv1.Hostname(newHost()))), "Banyan's Gateways", "write a Route")
 	h.Refused(t, try(httpRoute("platform", gatewayv1.Hostname(host))), host, "has a claim")
-	h.Refused(t, try(httpRoute("platform", gatewayv1.Hostname("*."+parent))), "has a claim")
+	h.Refused(t, try(httpRoute("platform", gatewayv1.Hostname("*."+parent))), "asks for *."+parent)
 	h.Refused(t, try(httpRoute("platform")), "every host")
 	h.Refused(t, try(h.Ingress(other.namespace, "traefik", "")), "every host")
 	h.Refused(t, try(gateway("traefik")), "share their address")

@@ -25,6 +25,18 @@ func TestClusterFromBareToForeign(t *testing.T) {
 		h.Must(t, h.Edit(t.Context(), f.Hub.Client, cluster, func() { cluster.Spec.Routing = settings }))
 		f.Ready(t, cluster)
 	}
+	// With no Route in the cluster, no claim stands against a catch-all.
+	setRouting(&v1alpha1.Routing{Domain: "apps.example.com"})
+	tenant, developer := h.Tenant("team", nil), h.NewUser(t, "developer")
+	space := h.Space(tenant, "shop", f.East.Name)
+	f.Setup(t, tenant, h.Grant(tenant, "edit", developer.Subject()), space)
+	fallback := h.Ingress(space.Name, "traefik", newHost())
+	fallback.Spec.DefaultBackend = &fallback.Spec.Rules[0].HTTP.Paths[0].Backend
+	for _, catchAll := range []client.Object{fallback, h.Ingress(space.Name, "traefik", ""), h.Ingress(space.Name, "traefik", "*.example.com")} {
+		h.Refused(t, developer.In(f.East).Create(t.Context(), catchAll), "covers apps.example.com")
+	}
+	setRouting(nil)
+
 	route, settings := h.Route(namespace.Name, "", "", "web"), &v1alpha1.Routing{Domain: "apps.example.com"}
 	served := route.Name + "-" + namespace.Name + ".apps.example.com/"
 	h.Create(t, east, namespace, h.Service(namespace.Name, "web"), route)
@@ -72,14 +84,7 @@ func TestRestartWritesNothingButWhatChangedMeanwhile(t *testing.T) {
 	h.Admitted(t, shop, full, shop.create(t, newHost(), "", secured(routev1.TLSConfig{Termination: "passthrough"})))
 	h.NotAdmitted(t, shop, shop.create(t, host, "/a/"), routing.ReasonHostAlreadyClaimed)
 	hasProblem(t, shop, ingress, "nginx.org/hsts")
-	f.Settle(t)
-
-	writes := f.RecordWrites(t)
-	f.KillManager(t)()
-	f.Settle(t)
-	for _, write := range writes() {
-		t.Errorf("a restart wrote: %s", write)
-	}
+	f.RestartWritesNothing(t)
 
 	restart := f.KillManager(t)
 	h.Must(t, shop.Delete(t.Context(), ingress))

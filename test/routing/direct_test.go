@@ -1,12 +1,14 @@
 package routing
 
 import (
+	"errors"
 	"fmt"
 	"testing"
 
 	routev1 "github.com/openshift/api/route/v1"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 	gatewayv1 "sigs.k8s.io/gateway-api/apis/v1"
 
 	"banyan.dev/banyan/internal/routing"
@@ -87,7 +89,9 @@ func TestGeneratedHostsAreKeptForTheirNamespace(t *testing.T) {
 
 	h.NotAdmitted(t, web, web.create(t, "", "", named("api-my")), routing.ReasonHostAlreadyClaimed, host, "generated host of another tenant")
 	secret := h.TLSSecret(t, web.namespace, host)
-	h.Create(t, web, secret, h.Ingress(web.namespace, "nginx", "ui-"+space.Name+"."+f.Hub.RoutingDomain()))
+	squatter := h.Ingress(web.namespace, "nginx", "ui-"+space.Name+"."+f.Hub.RoutingDomain())
+	h.Refused(t, web.Create(t.Context(), squatter), "may be a generated host of another namespace")
+	h.Create(t, f.Hub.Client, secret, squatter)
 	h.NotAdmitted(t, web, web.create(t, newHost(), "", secured(routev1.TLSConfig{ExternalCertificate: &routev1.LocalObjectReference{Name: secret.Name}})),
 		routing.ReasonExtendedValidationFailed, "holds that host")
 	h.Admitted(t, myWeb, myWeb.create(t, "", "", named("api")), myWeb.create(t, "", "", named("ui")))
@@ -96,7 +100,90 @@ func TestGeneratedHostsAreKeptForTheirNamespace(t *testing.T) {
 	h.Admitted(t, web, web.create(t, earlier.Spec.Host, "/b"), earlier)
 }
 
-func TestRouteToAServiceThatAGatewayWouldMistakeIsRefused(t *testing.T) {
+func TestDirectObjectsGetNoHostAheadOfItsRoute(t *testing.T) {
+	f := parallel(t)
+	shop, apps := newTeam(t, f), "."+f.Hub.RoutingDomain()
+	for host, refusal := range map[string]string{
+		"api-" + shop.namespace + apps: "",
+		h.Name("api") + ".eu" + apps:   "",
+		"dashless" + apps:              "",
+		"api-later" + apps:             "may be a generated host of another namespace",
+		"*." + newHost():               "where other tenants may have Routes",
+		// The Routes of other tests may refuse these first.
+		"*" + apps: "asks for *" + apps,
+		"":         "every host",
+	} {
+		err := shop.Create(t.Context(), h.Ingress(shop.namespace, "nginx", host), client.DryRunAll)
+		if refusal != "" {
+			err = h.IsRefusal(err, refusal)
+		}
+		if err != nil {
+			t.Errorf("%q: %v", host, err)
+		}
+	}
+
+	earlier, inLine := h.Ingress(shop.namespace, "nginx", "old-later"+apps), h.Ingress(shop.namespace, routing.IngressClass, "new-later"+apps)
+	h.Create(t, f.Hub.Client, earlier)
+	h.Create(t, shop, inLine)
+	h.Must(t, h.Edit(t.Context(), shop, earlier, func() { earlier.Spec.Rules[0].HTTP.Paths[0].Path = "/v2" }))
+	h.Refused(t, h.Edit(t.Context(), shop, earlier, func() { earlier.Spec.Rules[0].Host = "other-later" + apps }), "generated host")
+	h.Refused(t, h.Edit(t.Context(), shop, inLine, func() { inLine.Spec.IngressClassName = new("nginx") }), "generated host")
+}
+
+func TestADirectWildcardInATenantsDomainKeepsTheHostsUnderIt(t *testing.T) {
+	f := routingFleet(t)
+	shop, domain := newTeam(t, f), newHost()
+	h.Must(t, h.Edit(t.Context(), f.Hub.Client, shop.tenant, func() { shop.tenant.Spec.Domains = []string{domain} }))
+	space := h.Space(shop.tenant, "blog", f.Hub.Name)
+	f.Setup(t, space)
+	f.Ready(t, shop.tenant)
+	wide, route := h.Ingress(shop.namespace, "nginx", "*."+domain), h.Route(space.Name, "blog."+domain, "", "web")
+	h.Create(t, shop, wide, route)
+	h.NotAdmitted(t, shop, route, routing.ReasonHostAlreadyClaimed, "asks for *."+domain)
+
+	h.Must(t, shop.Delete(t.Context(), wide))
+	h.Admitted(t, shop, route)
+	h.Must(t, h.Edit(t.Context(), f.Hub.Client, shop.tenant, func() { shop.tenant.Spec.Domains = nil }))
+	f.Ready(t, shop.tenant)
+}
+
+func TestAPlantedNamesakeKeepsNoRouteFromBeingServed(t *testing.T) {
+	f := routingFleet(t)
+	shop := newTeam(t, f)
+	planter := &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: shop.namespace + "-eu"}}
+	planted, service := h.Service(planter.Name, "web"), h.Service(shop.namespace, "eu-web")
+	service.Spec.Type, service.Spec.Selector = corev1.ServiceTypeNodePort, map[string]string{"version": "blue"}
+	h.Create(t, f.Hub.Client, planter, planted)
+	h.Create(t, shop, service)
+	route := shop.create(t, newHost(), "", func(route *routev1.Route) { route.Spec.To.Name = service.Name })
+	h.Admitted(t, shop, route)
+
+	backend := &corev1.Service{ObjectMeta: metav1.ObjectMeta{Namespace: shop.namespace}}
+	sendsTo := func(version string, standIn bool) {
+		t.Helper()
+		h.Eventually(t, func() error {
+			var list gatewayv1.HTTPRouteList
+			h.Must(t, shop.List(t.Context(), &list, client.InNamespace(shop.namespace)))
+			backend.Name = string(list.Items[0].Spec.Rules[0].BackendRefs[0].Name)
+			if err := h.Read(t.Context(), shop, backend); err != nil || backend.Spec.Selector["version"] != version || (backend.Name != service.Name) != standIn {
+				return errors.Join(err, fmt.Errorf("the backend is %s, for %v", backend.Name, backend.Spec.Selector))
+			}
+			return nil
+		})
+	}
+	sendsTo("blue", true)
+	h.Must(t, h.Edit(t.Context(), shop, service, func() { service.Spec.Selector["version"] = "green" }))
+	sendsTo("green", true)
+
+	f.RestartWritesNothing(t)
+
+	standIn := backend.DeepCopy()
+	h.Must(t, f.Hub.Client.Delete(t.Context(), planted))
+	sendsTo("green", false)
+	h.Gone(t, shop, standIn)
+}
+
+func TestRouteToAnAmbiguousServiceWithoutASelectorIsRefused(t *testing.T) {
 	f := parallel(t)
 	shop := newTeam(t, f)
 	older := &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: shop.namespace + "-eu"}}

@@ -54,6 +54,7 @@ func TestRoutesAreServedWithTheRightsOfTheFirstRelease(t *testing.T) {
 	current, first := role.DeepCopy().Rules, role.DeepCopy().Rules
 	first = slices.DeleteFunc(first, func(rule rbacv1.PolicyRule) bool { return slices.Contains(rule.Resources, "grpcroutes") })
 	first[slices.IndexFunc(first, func(rule rbacv1.PolicyRule) bool { return slices.Contains(rule.Resources, "endpointslices") })].Verbs = []string{"list"}
+	first[slices.IndexFunc(first, func(rule rbacv1.PolicyRule) bool { return slices.Contains(rule.Resources, "services") })].Verbs = []string{"list", "watch"}
 	restartWith := func(rules []rbacv1.PolicyRule) {
 		restart := f.KillManager(t)
 		h.Must(t, h.Edit(t.Context(), f.Hub.Client, role, func() { role.Rules = rules }))
@@ -64,4 +65,9 @@ func TestRoutesAreServedWithTheRightsOfTheFirstRelease(t *testing.T) {
 
 	shop := newTeam(t, f)
 	h.Admitted(t, shop, shop.create(t, newHost(), ""))
+
+	older, ambiguous := &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: shop.namespace + "-eu"}}, h.Service(shop.namespace, "eu-web")
+	ambiguous.Spec.Selector = map[string]string{"app": "web"}
+	h.Create(t, f.Hub.Client, older, h.Service(older.Name, "web"), ambiguous)
+	h.NotAdmitted(t, shop, shop.create(t, newHost(), "", func(route *routev1.Route) { route.Spec.To.Name = ambiguous.Name }), routing.ReasonAmbiguousBackend)
 }
