@@ -23,7 +23,7 @@ import (
 )
 
 const (
-	// AnyAddressAnnotation, set to "true" on an Ingress or a NodePort Service, opens what that publishes to other tenants' pods too.
+	// AnyAddressAnnotation is "true" on an Ingress or a NodePort Service that is open to other tenants' pods too.
 	AnyAddressAnnotation = "network.banyan.dev/any-address"
 
 	// balancerPrefix and a Service's name make that of its NetworkPolicy.

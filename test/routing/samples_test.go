@@ -25,10 +25,7 @@ var invalid = map[string]string{
 }
 
 func TestSamplesApplyUnchanged(t *testing.T) {
-	f, dir := parallel(t), os.Getenv("BANYAN_SAMPLES")
-	if dir == "" {
-		t.Fatal("BANYAN_SAMPLES is not set")
-	}
+	f, dir := parallel(t), h.Samples(t)
 	for _, folder := range []string{"route", "ingress"} {
 		files, err := os.ReadDir(path.Join(dir, folder))
 		h.Must(t, err)
