@@ -14,47 +14,49 @@ import (
 // chargeFor returns what a quota will charge for an object in JSON. Before is empty for a new one.
 // It may name resources that no quota counts.
 func chargeFor(kind schema.GroupResource, before, after []byte) (amounts, error) {
-	charge, err := useOf(kind, after)
+	charge, err := useOfJSON(kind, after)
 	if err != nil || len(before) == 0 {
 		return charge, err
 	}
-	had, err := useOf(kind, before)
+	had, err := useOfJSON(kind, before)
 	for name, count := range had {
 		charge[name] = max(charge[name]-count, 0)
 	}
 	return charge, err
 }
 
-// countOf returns what any one object of a kind uses, whatever it holds.
-func countOf(kind schema.GroupResource) amounts {
+func useOfJSON(kind schema.GroupResource, encoded []byte) (amounts, error) {
+	var object any
+	switch corev1.ResourceName(kind.String()) {
+	case corev1.ResourcePods:
+		object = &corev1.Pod{}
+	case corev1.ResourcePersistentVolumeClaims:
+		object = &corev1.PersistentVolumeClaim{}
+	case corev1.ResourceServices:
+		object = &corev1.Service{}
+	default:
+		return useOf(kind, nil), nil
+	}
+	err := json.Unmarshal(encoded, object)
+	return useOf(kind, object), err
+}
+
+// useOf returns what one object of a kind uses. Pods, claims and Services come in their own types; others only count.
+func useOf(kind schema.GroupResource, object any) amounts {
 	name := corev1.ResourceName(kind.String())
 	use := amounts{countPrefix + name: 1}
 	if slices.Contains(countedByName, name) {
 		use[name] = 1
 	}
+	switch object := object.(type) {
+	case *corev1.Pod:
+		use.add(podUse(object))
+	case *corev1.PersistentVolumeClaim:
+		use.add(claimUse(object))
+	case *corev1.Service:
+		use.add(serviceUse(object))
+	}
 	return use
-}
-
-func useOf(kind schema.GroupResource, object []byte) (amounts, error) {
-	switch use := countOf(kind); corev1.ResourceName(kind.String()) {
-	case corev1.ResourcePods:
-		return use, addUse(use, object, podUse)
-	case corev1.ResourcePersistentVolumeClaims:
-		return use, addUse(use, object, claimUse)
-	case corev1.ResourceServices:
-		return use, addUse(use, object, serviceUse)
-	default:
-		return use, nil
-	}
-}
-
-func addUse[T any](use amounts, encoded []byte, of func(*T) amounts) error {
-	var object T
-	if err := json.Unmarshal(encoded, &object); err != nil {
-		return err
-	}
-	use.add(of(&object))
-	return nil
 }
 
 func podUse(pod *corev1.Pod) amounts {

@@ -38,18 +38,9 @@ func Charged(name corev1.ResourceName, objects []client.Object) corev1.ResourceL
 	kind, _ := chargedFor(name)
 	use := amounts{}
 	for _, object := range objects {
-		switch object := object.(type) {
-		case *corev1.Pod:
-			if Ended(object) && !strings.HasPrefix(string(name), countPrefix) {
-				continue
-			}
-			use.add(podUse(object))
-		case *corev1.PersistentVolumeClaim:
-			use.add(claimUse(object))
-		case *corev1.Service:
-			use.add(serviceUse(object))
+		if pod, ok := object.(*corev1.Pod); !ok || !Ended(pod) || strings.HasPrefix(string(name), countPrefix) {
+			use.add(useOf(kind, object))
 		}
-		use.add(countOf(kind))
 	}
 	return amounts{name: use[name]}.list()
 }

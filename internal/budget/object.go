@@ -6,7 +6,6 @@ import (
 	"maps"
 	"slices"
 
-	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"banyan.dev/banyan/internal/tree"
@@ -15,15 +14,7 @@ import (
 // CheckObject refuses copies of a new object that by themselves are more than a budget on a path, and so never fit.
 // It also returns the tenants whose budgets it is charged to.
 func CheckObject(path tree.Path, kind schema.GroupResource, object any, copies int64) (charged []string, refusal error) {
-	use, _ := useOf(kind, []byte("{}")) // What any of its kind counts as.
-	switch object := object.(type) {
-	case *corev1.Pod:
-		use.add(podUse(object))
-	case *corev1.PersistentVolumeClaim:
-		use.add(claimUse(object))
-	case *corev1.Service:
-		use.add(serviceUse(object))
-	}
+	use := useOf(kind, object)
 	for _, tenant := range slices.Backward(path) {
 		limits := specified(tenant.Spec.Budget)
 		for _, name := range slices.Sorted(maps.Keys(use)) {
