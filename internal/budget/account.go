@@ -16,8 +16,11 @@ const (
 	calmAfter = time.Second
 	// followAfter is the same for making a loan last, which nobody waits for.
 	followAfter = 3 * time.Second
-	// thawAfter is how long a frozen quota waits for its count.
+	// thawAfter is how long a frozen quota waits for a count that may never have been caused.
 	thawAfter = 5 * time.Second
+	// countWithin is the same for one that is sure to come. A count that comes after the thaw forgets the charges that
+	// are in flight then, which lets a burst pass the budget.
+	countWithin = 30 * time.Second
 	// retryAfter follows a write that was refused.
 	retryAfter = time.Second
 	// refreezeAfter follows a rewrite that failed, since each try stops the namespace for a moment.
@@ -33,7 +36,9 @@ type account struct {
 	// and prompted the last of those that ReplicaSets were told of.
 	watched, raised, prompted string
 	// charged is when use last rose, or zero if it has been counted since.
-	charged, frozenAt, raisedAt time.Time
+	charged, raisedAt time.Time
+	// thawAt is when a frozen quota stops waiting for its count.
+	thawAt time.Time
 	// doubtful is true if use may be too high until the next count. When a raise comes between an API server's tries
 	// at a batch of charges, it charges for requests that it has already refused.
 	doubtful bool
@@ -51,6 +56,8 @@ type account struct {
 	// seated is true once a budget of namespaces counts this one. Until then, closed may say why it does not.
 	seated bool
 	closed string
+	// recalled is true once it has given up its spare room after a rollback. It keeps the rest, so that its pods can be replaced.
+	recalled bool
 
 	standing standing
 }
@@ -96,7 +103,7 @@ func (a *account) observe(q *quota, now time.Time) (limitsChanged bool) {
 	}
 	a.quota, a.gone = q, false
 	if q.frozen() && (before == nil || !before.frozen()) {
-		a.frozenAt, a.doubtful = now, false
+		a.thawAt, a.doubtful = now.Add(thawAfter), false
 	}
 	if before == nil || before.uid != q.uid {
 		// Nothing is known of the charges to a quota that was there before the manager looked.
@@ -122,6 +129,19 @@ func (a *account) observe(q *quota, now time.Time) (limitsChanged bool) {
 		a.charged = time.Time{}
 	}
 	return !maps.Equal(before.spec, q.spec) || !maps.Equal(before.status, q.status) || len(before.used) != len(q.used) || !q.labelled
+}
+
+// wrote takes in the outcome of a write that began at one version of the quota. The result is nil if there is none.
+func (a *account) wrote(from, result *quota, err error, now time.Time) {
+	if result != nil {
+		a.observe(result, now)
+	} else if a.quota == from {
+		a.gone = true
+	}
+	if a.how == rewrite && err == nil {
+		a.thawAt = now.Add(countWithin)
+	}
+	a.aim, a.how, a.failure = nil, noChange, nil
 }
 
 // redeem takes a charge off the claims that were let by, the oldest first.
@@ -187,7 +207,7 @@ func (a *account) step(next amounts, hurry bool, now time.Time) change {
 		return adjust
 	case len(q.status) == 0 && len(q.spec) > 0:
 		return noChange
-	case q.frozen() && now.Sub(a.frozenAt) < thawAfter:
+	case q.frozen() && now.Before(a.thawAt):
 		return noChange
 	case q.frozen() || len(q.seeded()) > len(q.used) || !q.labelled:
 		return adjust

@@ -28,7 +28,7 @@ func TestASpecIsWrittenOnlyWhenNoChargeCanBeForgotten(t *testing.T) {
 		{name: "a loan causes no count", account: account{quota: of(pods(1), pods(1))}, hurry: true, next: 5, want: adjust},
 		{name: "it is not made to last in a burst", account: account{quota: of(pods(1), pods(5)), charged: now.Add(-calmAfter)}, next: 5, want: noChange},
 		{name: "but after one", account: account{quota: of(pods(1), pods(5)), charged: now.Add(-followAfter)}, next: 5, want: rewrite},
-		{name: "nothing is lent before a count", account: account{quota: of(pods(1), amounts{recounting: 0}), frozenAt: now}, hurry: true, next: 5, want: noChange},
+		{name: "nothing is lent before a count", account: account{quota: of(pods(1), amounts{recounting: 0}), thawAt: now.Add(thawAfter)}, hurry: true, next: 5, want: noChange},
 		{name: "a count that never comes is given up on", account: account{quota: of(pods(5), amounts{recounting: 0})}, next: 5, want: adjust},
 		{name: "doubtful use is counted again", account: account{quota: of(pods(5), pods(5)), doubtful: true}, next: 5, want: rewrite},
 		{name: "one write at a time", account: account{quota: of(pods(9), pods(9)), aim: pods(7)}, next: 5, want: noChange},
@@ -39,6 +39,18 @@ func TestASpecIsWrittenOnlyWhenNoChargeCanBeForgotten(t *testing.T) {
 	for _, test := range tests {
 		if got := test.account.step(pods(test.next), test.hurry, now); got != test.want {
 			t.Errorf("%s: got change %d, want %d", test.name, got, test.want)
+		}
+	}
+}
+
+func TestAQuotaStaysFrozenForACountThatIsLate(t *testing.T) {
+	now, five := time.Now(), amounts{"pods": 5}
+	before := &quota{version: "1", spec: amounts{"pods": 9}, status: amounts{"pods": 9}, used: amounts{"pods": 1}, labelled: true}
+	a := account{quota: before, aim: five, how: rewrite}
+	a.wrote(before, &quota{version: "3", spec: five, status: amounts{"pods": 0, recounting: 0}, used: before.used, labelled: true}, nil, now)
+	for after, want := range map[time.Duration]change{2 * thawAfter: noChange, countWithin: adjust} {
+		if got := a.step(five, true, now.Add(after)); got != want {
+			t.Errorf("after %s: got change %d, want %d", after, got, want)
 		}
 	}
 }

@@ -76,6 +76,7 @@ func (st *stake) carryOut(covered bool, now time.Time) (done bool) {
 		settled = inForce && a.aim == nil && maps.Equal(q.status, target) && !q.spec.exceeds(target)
 		done = done && settled && maps.Equal(q.spec, target) && !a.doubtful && !a.failing(now)
 	}
+	a.recalled = a.recalled || (st.recalling && settled)
 	st.stand(inForce, settled, now)
 	return done
 }

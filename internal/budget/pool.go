@@ -25,7 +25,9 @@ type pool struct {
 	// connecting is true while a cluster may hold more than is on record and is about to say so,
 	// and unverified while one may and cannot.
 	connecting, unverified bool
-	moving                 bool
+	// rolledBack is true while the hub's own quotas are from a snapshot, and may have gone to such a cluster since.
+	rolledBack bool
+	moving     bool
 }
 
 // A node is one tenant of a pool.
@@ -56,6 +58,8 @@ type stake struct {
 	names    []corev1.ResourceName
 	reserve  amounts
 	refusals []refusal
+	// recalling is true if it is to give up its spare room, for a rollback.
+	recalling bool
 
 	// The rest is the outcome of the pass.
 	used, held, target, next amounts
@@ -73,9 +77,8 @@ func (k *keeper) gather(t *tree.Tree, top *v1alpha1.Tenant, now time.Time) *pool
 			p.unverified = p.unverified || health.Reason == v1alpha1.ReasonPaused
 		}
 	}
-	for _, name := range k.roster.Unconfirmed(t) {
-		p.unverified = p.unverified || t.Cluster(name) == nil || t.Reaches(top.Name, t.Cluster(name))
-	}
+	p.unverified = p.unverified || len(k.roster.Awaited(t, top)) > 0
+	p.rolledBack = p.unverified && k.roster.Behind()
 
 	byName := map[string]*node{}
 	for _, name := range t.Subtree(top.Name) {
@@ -141,6 +144,7 @@ func (p *pool) addStakes(t *tree.Tree, n *node, cluster *v1alpha1.Cluster, mayUs
 		if owner := tree.Get[*v1alpha1.Space](t, v1alpha1.HomeOf(n.tenant.Name), namespace.Name); owner != nil && space.Owns(owner, namespace) {
 			st.reserve = specified(owner.Spec.Reserve)
 		}
+		st.recalling = p.rolledBack && s.member.IsHub() && !st.account.recalled
 		st.account.expireClaims(p.now)
 		n.stakes = append(n.stakes, st)
 		for name := range unseen {
@@ -187,7 +191,7 @@ func (st *stake) describeQuota(h *Holder, name corev1.ResourceName, now time.Tim
 		h.Hard = a.aim[name]
 	}
 	h.Fixed = st.namespace.Terminating || len(st.names) == 0 || st.site.stuck(now) || a.failing(now)
-	h.Closed = !st.governed || a.closed != ""
+	h.Closed = !st.governed || a.closed != "" || st.recalling
 	h.Busy = !a.mayRewrite(now, calmAfter)
 	if h.Closed || st.namespace.Terminating || len(st.names) == 0 {
 		return

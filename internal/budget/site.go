@@ -165,12 +165,8 @@ func (s *site) write(namespace string, a *account, how change, hard amounts) {
 		defer s.keeper.mu.Unlock()
 		now := time.Now()
 		s.writing--
-		s.answered, a.aim, a.how, a.failure = now, nil, noChange, nil
-		if result != nil {
-			a.observe(result, now)
-		} else if a.quota == from {
-			a.gone = true
-		}
+		s.answered = now
+		a.wrote(from, result, err, now)
 		if errors.Is(err, errLagging) {
 			a.rewriteAt = now.Add(calmAfter)
 		} else if err != nil && !apierrors.IsConflict(err) && !apierrors.IsAlreadyExists(err) && s.ctx.Err() == nil {

@@ -63,7 +63,7 @@ func (h *Hub) announceDeletion(ctx context.Context, k *kind) {
 }
 
 // CatchUpWithAll returns when the tree holds every object of these CRDs that the API server has now.
-// A watch comes back up to a minute after its CRD does.
+// A watch comes back a moment after its CRD does.
 func (h *Hub) CatchUpWithAll(ctx context.Context) error {
 	for _, k := range h.kinds {
 		if k.crd == "" {

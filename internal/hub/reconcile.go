@@ -26,7 +26,7 @@ const (
 )
 
 // Reconcile keeps a kind in the tree, and adds a step that runs for each object that was changed or touched.
-// The step gets a copy, and no lock is held. What the steps change of its status, labels and finalizers is then written.
+// The step gets a copy, and no lock is held. What the steps change of its status and metadata is then written.
 func Reconcile[T client.Object](h *Hub, step func(ctx context.Context, pass *Pass, object T) error) {
 	k := kindOf[T](h)
 	if k.status == nil {
@@ -113,7 +113,8 @@ func (r *reconciler) reconcile(ctx context.Context, key client.ObjectKey) error 
 
 // write patches only what has changed, and only if the object is still the one that the steps saw.
 func (r *reconciler) write(ctx context.Context, stored, changed client.Object) error {
-	if !maps.Equal(stored.GetLabels(), changed.GetLabels()) || !slices.Equal(stored.GetFinalizers(), changed.GetFinalizers()) {
+	if !maps.Equal(stored.GetLabels(), changed.GetLabels()) || !maps.Equal(stored.GetAnnotations(), changed.GetAnnotations()) ||
+		!slices.Equal(stored.GetFinalizers(), changed.GetFinalizers()) {
 		// The status follows in the pass that this write causes.
 		return r.hub.Client.Patch(ctx, changed, client.MergeFromWithOptions(stored, client.MergeFromWithOptimisticLock{}))
 	}

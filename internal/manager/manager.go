@@ -110,7 +110,7 @@ func Run(ctx context.Context, config *rest.Config, options Options) error {
 		return err
 	}
 	cluster.Setup(h, hubConfig, identity.ID)
-	roster := restore.Setup(h)
+	roster := restore.Setup(h, term.vacancy)
 	tenant.Setup(h)
 	access.Setup(h)
 	space.Setup(h)
@@ -143,7 +143,7 @@ func Run(ctx context.Context, config *rest.Config, options Options) error {
 		}
 		h.Go(func(ctx context.Context) error { return labelLeader(ctx, direct, options.Pod) })
 	}
-	err = errors.Join(mgr.AddHealthzCheck("ping", healthz.Ping), mgr.AddReadyzCheck("webhook", webhook.Registered(direct)), registerMetrics(h))
+	err = errors.Join(mgr.AddHealthzCheck("ping", healthz.Ping), mgr.AddReadyzCheck("webhook", served(direct, options.Pod != "")), registerMetrics(h))
 	if err != nil {
 		return err
 	}
@@ -186,6 +186,7 @@ func newManager(config *rest.Config, term *term, address string, options Options
 	}
 	caching := cache.Options{
 		DefaultTransform: trim,
+		NewInformer:      hub.NewInformer,
 		ByObject:         map[client.Object]cache.ByObject{&admissionv1.ValidatingAdmissionPolicy{}: {Label: stored}},
 	}
 	return ctrlmanager.New(config, ctrlmanager.Options{

@@ -25,6 +25,8 @@ type term struct {
 	mu sync.Mutex
 	// renewed is zero until the term begins.
 	renewed time.Time
+	// vacant is how long the lease had not been renewed when it was last read before the term.
+	vacant time.Duration
 	// over says why the term has ended, which is for good.
 	over error
 }
@@ -47,13 +49,22 @@ func (t *term) end(because string) {
 	}
 }
 
+// vacancy returns how long no manager had led when the term began.
+func (t *term) vacancy() time.Duration {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	return t.vacant
+}
+
 // Get is called by a leader only when a renewal has failed.
 func (t *term) Get(ctx context.Context) (*resourcelock.LeaderElectionRecord, []byte, error) {
 	record, raw, err := t.Interface.Get(ctx)
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	switch {
-	case err != nil || t.renewed.IsZero():
+	case err != nil:
+	case t.renewed.IsZero():
+		t.vacant = t.now().Sub(record.RenewTime.Time)
 	case record.HolderIdentity != t.Identity():
 		t.end(fmt.Sprintf("the lease has gone to %q", record.HolderIdentity))
 	case record.RenewTime.Time.Before(t.renewed.Truncate(time.Microsecond)):

@@ -100,6 +100,10 @@ func (r resumption) observe(ctx context.Context, local access.LocalRoles) {
 		if existing != nil && will.Fate == desired.Stranded && existing.Annotations[v1alpha1.ClosedReasonAnnotation] != "" {
 			was.Fate, was.Closed = desired.Stranded, existing.Annotations[v1alpha1.ClosedReasonAnnotation]
 		}
+		if existing != nil && will.Fate == desired.Home {
+			// Only its people can differ.
+			was.Fate, was.Path, was.Labels, was.Annotations = will.Fate, will.Path, will.Labels, will.Annotations
+		}
 		r.addOutcome(place, was, will)
 	}
 }

@@ -26,11 +26,14 @@ import (
 const (
 	// RosterName names the ConfigMap in banyan-system. It is not marked as generated, so backups take it.
 	RosterName = "banyan-members"
-	// ConditionBudgetsHeld is on the hub's own Cluster while a member is unconfirmed.
+	// ConditionBudgetsHeld is on the hub's own Cluster while a member is unconfirmed, and on the Tenants whose budgets wait for it.
 	ConditionBudgetsHeld = "BudgetsHeld"
 	// unconfirmedPrefix begins the entry of a member that this installation knows, and has yet to hear from.
 	unconfirmedPrefix = "unconfirmed "
 	rosterRetry       = time.Second
+	// longVacancy is less than it takes to restore etcd, and more than it takes to replace a leader. A snapshot holds
+	// the lease as it was, so the first manager after a restore finds that nobody has led since the snapshot.
+	longVacancy = time.Minute
 )
 
 // Roster knows which members a restored hub has yet to hear from. They may hold more of a budget than it has on record.
@@ -42,6 +45,7 @@ type Roster struct {
 	wake   chan struct{}
 	// changed is called with no lock held.
 	changed func()
+	vacancy func() time.Duration
 
 	mu sync.Mutex
 	knowledge
@@ -55,6 +59,8 @@ type knowledge struct {
 	confirmed map[string]string
 	// behind is true once a member has shown that the hub is older than it was.
 	behind bool
+	// silent are the members that could have shown that, after a long vacancy, and do not answer.
+	silent []string
 }
 
 // entries returns what the stored entries should become. Each holds the installation that last knew its member.
@@ -67,7 +73,7 @@ func (k knowledge) entries(stored map[string]string, exists func(cluster string)
 		switch known := strings.TrimPrefix(entry, unconfirmedPrefix) == k.installation; {
 		case !exists(name) && known:
 			// It has left.
-		case exists(name) && (!known || k.behind):
+		case exists(name) && (!known || k.behind || slices.Contains(k.silent, name)):
 			next[name] = unconfirmedPrefix + k.installation
 		default:
 			next[name] = entry
@@ -91,8 +97,8 @@ func (k knowledge) unconfirmed(stored map[string]string, exists func(cluster str
 	return names
 }
 
-func newRoster(h *hub.Hub) *Roster {
-	r := &Roster{hub: h, loaded: make(chan struct{}), wake: make(chan struct{}, 1), changed: func() {}}
+func newRoster(h *hub.Hub, vacancy func() time.Duration) *Roster {
+	r := &Roster{hub: h, vacancy: vacancy, loaded: make(chan struct{}), wake: make(chan struct{}, 1), changed: func() {}}
 	r.confirmed = map[string]string{}
 	r.stored = &fleet.Mirror[*corev1.ConfigMap, struct{}]{
 		Object: &corev1.ConfigMap{}, Namespace: v1alpha1.SystemNamespace, Fields: fields.OneTermEqualSelector("metadata.name", RosterName).String(),
@@ -101,21 +107,53 @@ func newRoster(h *hub.Hub) *Roster {
 	}
 	h.Go(r.run)
 	hub.OnChange(h, func(_ *hub.Change, _, _ *v1alpha1.Cluster) { r.ask() })
+	h.OnHealth(func(string) { r.ask() })
 	hub.Reconcile(h, r.report)
+	hub.OnChange(h, touchAboveDedicated)
+	hub.Reconcile(h, r.stamp)
 	return r
 }
 
-// Loaded is closed once Unconfirmed can be asked.
+// Loaded is closed once Awaited can be asked.
 func (r *Roster) Loaded() <-chan struct{} { return r.loaded }
 
-// OnChange sets a call for when Unconfirmed has changed. No lock is held.
+func (r *Roster) awaitLoaded(ctx context.Context) error {
+	select {
+	case <-r.loaded:
+	case <-ctx.Done():
+	}
+	return ctx.Err()
+}
+
+// OnChange sets a call for when the roster has other unconfirmed members. No lock is held.
 func (r *Roster) OnChange(call func()) { r.changed = call }
 
-// Unconfirmed returns the members that the hub has yet to hear from, sorted. The tree may lack them.
-func (r *Roster) Unconfirmed(t *tree.Tree) []string {
+// Behind reports whether a member has shown that the hub's etcd has gone back, and with it the hub's own quotas.
+func (r *Roster) Behind() bool {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	return r.unconfirmed(r.configMap().Data, existsIn(t))
+	return r.behind
+}
+
+// unconfirmedIn returns the members that the hub has yet to hear from, sorted. The tree may lack them.
+func (r *Roster) unconfirmedIn(t *tree.Tree) []string {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	stored := r.configMap().Data
+	return r.current(stored).unconfirmed(stored, existsIn(t))
+}
+
+// current is called with the lock held. A member is silent only once a try has failed, so a start with all in reach writes nothing.
+func (r *Roster) current(stored map[string]string) knowledge {
+	k := r.knowledge
+	if r.vacancy() > longVacancy {
+		for name := range stored {
+			if _, health := r.hub.Fleet.Member(name); !health.Connecting() && !health.Connected() {
+				k.silent = append(k.silent, name)
+			}
+		}
+	}
+	return k
 }
 
 func existsIn(t *tree.Tree) func(string) bool {
@@ -174,10 +212,10 @@ func (r *Roster) run(ctx context.Context) error {
 			retry = time.After(rosterRetry)
 		}
 		markLoaded()
-		if now := hub.Read(r.hub, r.Unconfirmed); !slices.Equal(now, told) {
+		if now := hub.Read(r.hub, r.unconfirmedIn); !slices.Equal(now, told) {
 			told = now
 			r.changed()
-			hub.Touch[*v1alpha1.Cluster](r.hub, client.ObjectKey{Name: v1alpha1.HubCluster})
+			r.hub.Change((*hub.Change).TouchAll)
 		}
 		select {
 		case <-r.wake:
@@ -204,7 +242,7 @@ func (r *Roster) store(ctx context.Context) error {
 	next := stored.DeepCopy()
 	r.mu.Lock()
 	r.installation = string(installation)
-	next.Data = r.entries(stored.Data, func(cluster string) bool { return slices.Contains(present, cluster) })
+	next.Data = r.current(stored.Data).entries(stored.Data, func(cluster string) bool { return slices.Contains(present, cluster) })
 	r.mu.Unlock()
 
 	switch {
@@ -221,22 +259,23 @@ func (r *Roster) store(ctx context.Context) error {
 	return err
 }
 
-func (r *Roster) report(_ context.Context, _ *hub.Pass, cluster *v1alpha1.Cluster) error {
-	select {
-	case <-r.loaded:
-	default:
-		return nil
+func (r *Roster) report(ctx context.Context, _ *hub.Pass, cluster *v1alpha1.Cluster) error {
+	if err := r.awaitLoaded(ctx); err != nil || cluster.Name != v1alpha1.HubCluster {
+		return err
 	}
-	unconfirmed := hub.Read(r.hub, r.Unconfirmed)
-	if cluster.Name != v1alpha1.HubCluster || len(unconfirmed) == 0 {
-		meta.RemoveStatusCondition(&cluster.Status.Conditions, ConditionBudgetsHeld)
-		return nil
-	}
-	meta.SetStatusCondition(&cluster.Status.Conditions, metav1.Condition{
-		Type: ConditionBudgetsHeld, Status: metav1.ConditionTrue, Reason: v1alpha1.ReasonPaused, ObservedGeneration: cluster.Generation,
-		Message: fmt.Sprintf("the hub has been restored, and raises no quota until it knows what is held in %s; resume each, "+
-			"or for one that is gone for good run `banyan leave --force`, or remove it from ConfigMap %s/%s",
-			prose.Named("cluster", unconfirmed), v1alpha1.SystemNamespace, RosterName),
-	})
+	setHeld(cluster, hub.Read(r.hub, r.unconfirmedIn), fmt.Sprintf("remove it from ConfigMap %s/%s", v1alpha1.SystemNamespace, RosterName))
 	return nil
+}
+
+func setHeld(object v1alpha1.Reporter, members []string, forget string) {
+	conditions := &object.CommonStatus().Conditions
+	if len(members) == 0 {
+		meta.RemoveStatusCondition(conditions, ConditionBudgetsHeld)
+		return
+	}
+	meta.SetStatusCondition(conditions, metav1.Condition{
+		Type: ConditionBudgetsHeld, Status: metav1.ConditionTrue, Reason: v1alpha1.ReasonPaused, ObservedGeneration: object.GetGeneration(),
+		Message: fmt.Sprintf("the hub may have been restored, and raises no quota until it knows what is held in %s; bring back or resume each, "+
+			"or for one that is gone for good run `banyan leave --force`, or %s", prose.Named("cluster", members), forget),
+	})
 }

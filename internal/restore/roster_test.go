@@ -21,6 +21,8 @@ func TestUnconfirmed(t *testing.T) {
 		{"a new hub has yet to get its Clusters", knowledge{installation: "second", confirmed: both}, both, "", "east west"},
 		{"a new hub has resumed one", knowledge{installation: "second", confirmed: map[string]string{"west": "second"}}, both, "east west", "east"},
 		{"an older hub has resumed one", knowledge{installation: "first", behind: true, confirmed: map[string]string{"west": "first"}}, both, "east west", "east"},
+		{"one of two is silent after a long vacancy", knowledge{installation: "first", silent: []string{"east"}}, both, "east west", "east"},
+		{"it had answered before it went silent", knowledge{installation: "first", silent: []string{"east"}, confirmed: both}, both, "east west", ""},
 		{"an unconfirmed member has left", knowledge{installation: "first"}, map[string]string{"east": unconfirmedPrefix + "first"}, "", ""},
 	}
 	for _, test := range tests {

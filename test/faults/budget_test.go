@@ -90,7 +90,7 @@ func (w *world) overspent(ctx context.Context) holdings {
 
 // watchBudget fails the test if the quotas ever allow more than the budget.
 func (w *world) watchBudget() {
-	repeat(w.t, sampleInterval, func(ctx context.Context) error {
+	w.stopWatching = repeat(w.t, sampleInterval, func(ctx context.Context) error {
 		if found := w.overspent(ctx); found != nil {
 			return fmt.Errorf("the quotas allow %dm of a budget of %d: %s", found.total(), cores, found)
 		}

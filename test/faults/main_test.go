@@ -52,6 +52,8 @@ type world struct {
 	lasting, passing []*v1alpha1.Space
 	// admins has a client for each cluster, which outlasts the cluster's restart.
 	admins map[*sandbox.Cluster]client.Client
+	// stopWatching ends the watch on the budget.
+	stopWatching func()
 
 	mu        sync.Mutex
 	workloads map[*sandbox.Cluster][]*corev1.Pod

@@ -5,9 +5,12 @@ kind: Deployment
 metadata: {{- include "banyan.metadata" (list . "banyan-manager" dict) | nindent 2 }}
 spec:
   replicas: {{ .Values.replicas }}
-  # A new pod stands by before an old one goes.
+  # The leader goes last, once a new pod stands by. The pod that replaces it is ready when that one leads,
+  # so a rollout ends with the webhook open. A lone replica has to be overlapped.
   strategy:
-    rollingUpdate: {maxSurge: 1, maxUnavailable: 0}
+    rollingUpdate: {{ if gt (int .Values.replicas) 1 }}{maxSurge: 0, maxUnavailable: 1}{{ else }}{maxSurge: 1, maxUnavailable: 0}{{ end }}
+  # The Service follows the leader's label a moment later.
+  minReadySeconds: 2
   selector:
     matchLabels: {{- include "banyan.selector" . | nindent 6 }}
   template:

@@ -4,7 +4,6 @@ package live
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"slices"
 
@@ -173,9 +172,6 @@ func (h *Hub) Resume(ctx context.Context, name string) (*plan.Plan, error) {
 	cluster := h.view.Cluster(name)
 	if cluster == nil || !h.view.SeesAll() || len(h.closed) > 0 {
 		return nil, fmt.Errorf("there is no cluster %q of which you may see the whole tree", name)
-	}
-	if name == v1alpha1.HubCluster {
-		return nil, errors.New("the hub's own cluster is never paused")
 	}
 	if err := h.readHomes(ctx, h.view.Tenants()); err != nil {
 		return nil, err
