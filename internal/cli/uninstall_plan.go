@@ -58,6 +58,7 @@ func (p *uninstallPlan) print(out *page) {
 	out.row("Namespaces with their labels, AppClaims and Routes, and RoleBindings that people made themselves.")
 	out.row("On the hub: Tenants, Grants and the rest of the tree, without finalizers, and the unbound policy library.")
 	out.row("The namespace banyan-system, which holds the Routes' Gateway, and the manager's roles, with no token from `banyan join`.")
+	out.row("Among those roles, where you applied it for the console, banyan:console-impersonator, which may act as anyone.")
 
 	out.heading("Afterwards")
 	out.row("No SCC, allow-list, domain or Guardrail holds: whoever may create a pod may create a privileged one.")

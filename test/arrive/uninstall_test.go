@@ -123,7 +123,7 @@ func TestUninstall(t *testing.T) {
 
 	// Until it is told to go on, by someone who can finish, with no manager running, it changes nothing.
 	shown := admin.Exits(fine, "uninstall", "--dry-run")
-	h.Says(t, shown.Stdout, "Cluster hub:", "Cluster east:", "ResourceQuota 1 - -", "NetworkPolicy - 1 -", "Deployment - - 1", "ServiceAccount ci/robot")
+	h.Says(t, shown.Stdout, "Cluster hub:", "Cluster east:", "ResourceQuota 1 - -", "NetworkPolicy - 1 -", "Deployment - - 1", "ServiceAccount ci/robot", "banyan:console-impersonator")
 	h.Says(t, shown.Stderr, "is running")
 	h.Says(t, admin.Exits(finding, "uninstall", "--yes").Stderr, "nothing was changed", "is running")
 	f.Manager.Stop()
@@ -182,12 +182,22 @@ func TestUninstall(t *testing.T) {
 	f.Ready(t, space, tenant)
 	h.Must(t, owner.Can(f.East, createPods))
 
+	// A member that has seen more than this hub is left alone, but for an admin who brings their own way in.
+	restart := f.KillManager(t)
+	h.Must(t, h.Edit(ctx, f.East.Client, mark, func() { mark.Data["revision"] = "1000000" }))
+	restart()
+	f.Reports(t, east, v1alpha1.ReasonPaused)
 	f.Manager.Stop()
+	h.Says(t, admin.Exits(finding, "uninstall", "--yes", "--keep-access", "--keep-quotas").Stderr, "cluster east was not cleaned", "it is paused")
+	latest := func() error {
+		return owner.In(f.East).Create(ctx, pod(space.Name, func(c *corev1.Container) { c.Image = "app:latest" }))
+	}
+	h.Refused(t, latest(), "latest")
+	h.Must(t, h.Read(ctx, f.East.Client, mark))
+
 	admin.OK("uninstall", "--yes", "--keep-access", "--keep-quotas", "--member-context", "east=east")
 	wantClean(t, f.East, before[f.East], "rolebindings/"+space.Name+"/banyan:owner", "clusterroles//banyan:owner", "resourcequotas/"+space.Name+"/banyan-budget")
-	h.Eventually(t, func() error {
-		return owner.In(f.East).Create(ctx, pod(space.Name, func(c *corev1.Container) { c.Image = "app:latest" }))
-	})
+	h.Eventually(t, latest)
 	h.Must(t, owner.Cannot(f.East, h.Right{Verb: "create", Resource: "namespaces"}))
 	admin.OK("uninstall", "--yes", "--alone", "--context", "east")
 	wantClean(t, f.East, before[f.East])
