@@ -12,7 +12,7 @@ import (
 
 const (
 	// workers is enough for etcd to batch a cluster's writes, and far below what API Priority and Fairness gives a ServiceAccount.
-	workers     = 16
+	workers     = 32
 	taskTimeout = 30 * time.Second
 )
 

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"runtime/debug"
 	"time"
 
 	securityv1 "github.com/openshift/api/security/v1"
@@ -53,12 +54,17 @@ const (
 	shortestLease = 5 * time.Second
 	// retryPeriod bounds how long a lease that was given up stays free, and so how long the webhook is shut.
 	retryPeriod = time.Second
+	// gcPercent is half of Go's default. Most of the heap is caches that live long, and the manager is seldom short of processor time.
+	gcPercent = 50
 )
 
 // Run runs the manager until ctx ends.
 func Run(ctx context.Context, config *rest.Config, options Options) error {
 	if options.LeaseDuration = cmp.Or(options.LeaseDuration, defaultLease); options.LeaseDuration < shortestLease {
 		return fmt.Errorf("a lease of %s would be lost at the hub's first hiccup; give it %s or more", options.LeaseDuration, shortestLease)
+	}
+	if os.Getenv("GOGC") == "" {
+		debug.SetGCPercent(gcPercent)
 	}
 	config = rest.CopyConfig(config)
 	config.UserAgent, config.QPS = UserAgent, -1

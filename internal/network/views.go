@@ -56,11 +56,27 @@ type view struct {
 type layout struct {
 	hosts []Node
 	pods  []netip.Prefix
+	// trusted spares each namespace going through all hosts again.
+	trusted atomic.Pointer[trustedIn]
+}
+
+type trustedIn struct {
+	cluster *v1alpha1.Cluster
+	Addresses
+}
+
+func (l *layout) addresses(cluster *v1alpha1.Cluster) Addresses {
+	known := l.trusted.Load()
+	if known == nil || known.cluster != cluster {
+		known = &trustedIn{cluster, AddressesOf(cluster, l.hosts)}
+		l.trusted.Store(known)
+	}
+	return known.Addresses
 }
 
 func (v *view) survey() *layout {
 	nodes := v.nodes.All()
-	return &layout{slices.Concat(nodes, v.apiServers.All()), PodRangesOf(nodes, slices.Concat(v.systemPods.All()...))}
+	return &layout{hosts: slices.Concat(nodes, v.apiServers.All()), pods: PodRangesOf(nodes, slices.Concat(v.systemPods.All()...))}
 }
 
 type views struct {
@@ -80,7 +96,7 @@ func setupViews(h *hub.Hub) *views {
 		}
 		now := seen.layout.Load()
 		if len(now.hosts) > 0 {
-			Trust(want, AddressesOf(want.Cluster, now.hosts))
+			Trust(want, now.addresses(want.Cluster))
 		}
 		Expose(want, seen.services.In(want.Name), slices.Concat(seen.ingresses.In(want.Name)...), now.pods)
 		return nil
@@ -186,7 +202,7 @@ func (v *views) guard(ctx context.Context, member *fleet.Member, task fleet.Task
 	}
 	return v.hub.Compiler(func(_ *tree.Tree, cluster *v1alpha1.Cluster, _ *fleet.Member, _ string) []client.Object {
 		now := seen.layout.Load()
-		objects := append(Guards(cluster, AddressesOf(cluster, now.hosts)), BalancerHint(cluster, now.pods)...)
+		objects := append(Guards(cluster, now.addresses(cluster)), BalancerHint(cluster, now.pods)...)
 		if member.IsHub() {
 			objects = append(objects, Role())
 		}
@@ -202,7 +218,7 @@ func (v *views) followNodes(_ context.Context, member *fleet.Member, _ fleet.Tas
 	}
 	now := seen.survey()
 	was := seen.layout.Swap(now)
-	before, after := AddressesOf(cluster, was.hosts), AddressesOf(cluster, now.hosts)
+	before, after := was.addresses(cluster), now.addresses(cluster)
 	if !reflect.DeepEqual(before.peers(), after.peers()) || !slices.Equal(was.pods, now.pods) {
 		member.Enqueue(fleet.Task{Kind: guardsTask})
 		for _, namespace := range slices.DeleteFunc(member.Namespaces.All(), func(n *tree.Namespace) bool { return n.Tenant() == "" }) {

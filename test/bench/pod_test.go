@@ -1,17 +1,21 @@
 package bench
 
 import (
+	"errors"
 	"strings"
 	"testing"
 	"time"
 
 	securityv1 "github.com/openshift/api/security/v1"
+	admissionv1 "k8s.io/api/admissionregistration/v1"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/resource"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/intstr"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"banyan.dev/banyan/api/v1alpha1"
+	"banyan.dev/banyan/internal/policy"
 	h "banyan.dev/banyan/test/harness"
 )
 
@@ -62,6 +66,34 @@ func BenchmarkPod(b *testing.B) {
 	b.Run("smallest", func(b *testing.B) { t.comparePods(b, confined, "restricted-v2", smallest) })
 	b.Run("service", func(b *testing.B) { t.comparePods(b, confined, "restricted-v2", service) })
 	b.Run("hardened", func(b *testing.B) { t.comparePods(b, confined, "nonroot-v2", hardened) })
+	b.Run("constant-patch", func(b *testing.B) { t.comparePods(b, t.patchedNamespace(), "constant", service) })
+}
+
+// patchedNamespace returns one outside the tree whose pods get an SCC's defaults from a policy that checks nothing.
+// That is the least which an API server takes for any such defaults.
+func (t *team) patchedNamespace() string {
+	name, err := t.bare(t.b.Context())
+	h.Must(t.b, err)
+	t.calm(name)
+	h.Create(t.b, t.East.Client, policy.Mutating{
+		Name: name,
+		Match: policy.Match{
+			Rules:      []admissionv1.NamedRuleWithOperations{policy.Namespaced("", []string{"pods"}, policy.Create)},
+			Namespaces: []metav1.LabelSelectorRequirement{policy.Is(corev1.LabelMetadataName, name)},
+		},
+		Patches: []string{`[JSONPatch{op: "add", path: "/metadata/annotations", value: {"openshift.io/scc": "constant"}},
+JSONPatch{op: "add", path: "/spec/securityContext", value: {"fsGroup": dyn(1000), "seLinuxOptions": dyn({"level": "s0:c1,c0"}), "seccompProfile": dyn({"type": "RuntimeDefault"})}},
+JSONPatch{op: "add", path: "/spec/containers/0/securityContext",
+  value: {"runAsUser": dyn(1000), "runAsNonRoot": dyn(true), "allowPrivilegeEscalation": dyn(false), "capabilities": dyn({"drop": ["ALL"]})}}]`},
+	}.Bound()...)
+	h.Eventually(t.b, func() error {
+		pod := h.Pod(name)
+		if err := t.East.Client.Create(t.b.Context(), pod, client.DryRunAll); err != nil || len(pod.Annotations) > 0 {
+			return err
+		}
+		return errors.New("the policy is not loaded yet")
+	})
+	return name
 }
 
 // confinedNamespace returns one in which every pod rule is on.
