@@ -1,6 +1,7 @@
 package bench
 
 import (
+	"context"
 	"errors"
 	"strings"
 	"testing"
@@ -117,7 +118,7 @@ func (t *team) comparePods(b *testing.B, namespace, scc string, shape podShape) 
 // podMaker returns a function that times the creation of one pod. The pods go when the benchmark ends.
 func (t *team) podMaker(b *testing.B, namespace, scc string, shape podShape) func() time.Duration {
 	b.Cleanup(func() {
-		h.Must(b, t.East.Client.DeleteAllOf(t.b.Context(), &corev1.Pod{}, client.InNamespace(namespace)))
+		h.Must(b, t.East.Client.DeleteAllOf(context.WithoutCancel(b.Context()), &corev1.Pod{}, client.InNamespace(namespace)))
 	})
 	return func() time.Duration {
 		pod := h.Pod(namespace)

@@ -1,6 +1,7 @@
 package bench
 
 import (
+	"errors"
 	"fmt"
 	"testing"
 	"time"
@@ -88,6 +89,13 @@ func fill(b *testing.B, f *h.Fleet, size int) (leaf *v1alpha1.Tenant) {
 		createAll(b, cluster.Client, namespaces[i])
 	}
 	f.Settle(b)
+	// Kubernetes' own controllers are still giving the namespaces their ServiceAccounts and ConfigMaps.
+	h.Eventually(b, func() error {
+		if before := writesSoFar(b, f); writesSoFar(b, f) != before {
+			return errors.New("the clusters are still being written to")
+		}
+		return nil
+	})
 	return tenants[len(tenants)-1]
 }
 
