@@ -23,9 +23,6 @@ import (
 )
 
 const (
-	// AnyAddressAnnotation is "true" on an Ingress or a NodePort Service that is open to other tenants' pods too.
-	AnyAddressAnnotation = "network.banyan.dev/any-address"
-
 	// balancerPrefix and a Service's name make that of its NetworkPolicy.
 	balancerPrefix = "banyan-balancer-"
 
@@ -78,7 +75,7 @@ func ServiceOf(service *corev1.Service) *Service {
 func openingOf(service *corev1.Service) *Opening {
 	switch spec := service.Spec; {
 	case spec.Type == corev1.ServiceTypeNodePort && spec.ExternalTrafficPolicy == corev1.ServiceExternalTrafficPolicyLocal:
-		return &Opening{withPods: service.Annotations[AnyAddressAnnotation] == "true"}
+		return &Opening{}
 	case spec.Type == corev1.ServiceTypeLoadBalancer && len(service.Status.LoadBalancer.Ingress) > 0:
 		stated := cmp.Or(strings.Join(spec.LoadBalancerSourceRanges, ","), strings.TrimSpace(service.Annotations[corev1.AnnotationLoadBalancerSourceRangesKey]))
 		if ranges := prefixes(strings.Fields(strings.ReplaceAll(stated, ",", " "))); stated == "" || len(ranges) > 0 {
@@ -91,14 +88,13 @@ func openingOf(service *corev1.Service) *Opening {
 // OpeningsOf returns one for each backend of an Ingress, once its status says that a controller serves it.
 func OpeningsOf(ingress *networkingv1.Ingress) []Opening {
 	class := cmp.Or(ingress.Annotations[networkingv1beta1.AnnotationIngressClass], ptr.Deref(ingress.Spec.IngressClassName, ""))
-	withPods := ingress.Annotations[AnyAddressAnnotation] == "true"
-	if len(ingress.Status.LoadBalancer.Ingress) == 0 || (isProxied(class) && !withPods) {
+	if len(ingress.Status.LoadBalancer.Ingress) == 0 || isProxied(class) {
 		return nil
 	}
 	var all []Opening
 	add := func(backend *networkingv1.IngressBackend) {
 		if backend != nil && backend.Service != nil {
-			all = append(all, Opening{namespace: ingress.Namespace, service: backend.Service.Name, port: backend.Service.Port, withPods: withPods})
+			all = append(all, Opening{namespace: ingress.Namespace, service: backend.Service.Name, port: backend.Service.Port})
 		}
 	}
 	add(ingress.Spec.DefaultBackend)
@@ -143,7 +139,7 @@ func Expose(want *desired.Namespace, services []*Service, ingresses []Opening, p
 	}
 }
 
-// rules has one for the Service's own opening, and one for each sort of its Ingresses', in whatever order those come.
+// rules has one for the Service's own opening, and one for all its Ingresses', in whatever order those come.
 func (s *Service) rules(ingresses []Opening, pods []netip.Prefix) (rules []networkingv1.NetworkPolicyIngressRule) {
 	add := func(callers Opening, leadsTo func(servicePort) bool) {
 		var rule networkingv1.NetworkPolicyIngressRule
@@ -169,11 +165,9 @@ func (s *Service) rules(ingresses []Opening, pods []netip.Prefix) (rules []netwo
 	if s.publishesItself() {
 		add(*s.own, func(servicePort) bool { return true })
 	}
-	for _, withPods := range []bool{false, true} {
-		add(Opening{withPods: withPods}, func(port servicePort) bool {
-			return slices.ContainsFunc(ingresses, func(o Opening) bool { return o.withPods == withPods && o.leadsTo(port) })
-		})
-	}
+	add(Opening{}, func(port servicePort) bool {
+		return slices.ContainsFunc(ingresses, func(o Opening) bool { return o.leadsTo(port) })
+	})
 	return rules
 }
 
@@ -195,11 +189,9 @@ func BalancerHint(cluster *v1alpha1.Cluster, pods []netip.Prefix) []client.Objec
 			Namespaces: []metav1.LabelSelectorRequirement{policy.InTree, policy.Enforced, policy.Lacks(v1alpha1.GlobalLabel)},
 			Conditions: []admissionv1.MatchCondition{{Name: "published", Expression: published}, policy.SpecChanged},
 		},
-		Validations: []admissionv1.Validation{policy.Require(
-			fmt.Sprintf(`object.metadata.?annotations[?%q].orValue("") == "true"`, AnyAddressAnnotation),
+		Validations: []admissionv1.Validation{policy.Require("false",
 			`request.kind.kind + " " + object.metadata.name + `+policy.Quote(fmt.Sprintf(
 				": a balancer or client that calls its pods straight from a private or IPv6 address is blocked, because cluster %s cannot tell it from other tenants' pods. "+
-					"Ask a platform admin to set the Cluster's spec.network.podCIDRs, or annotate this with %s=true to open its ports to those pods too",
-				cluster.Name, AnyAddressAnnotation)))},
+					"Ask a platform admin to set the Cluster's spec.network.podCIDRs", cluster.Name)))},
 	}.Warn()
 }

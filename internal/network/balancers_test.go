@@ -82,13 +82,12 @@ func TestABalancerOpensNoMoreThanItExposes(t *testing.T) {
 	}
 }
 
-func TestAnIngressOrNodePortLetsPodsInOnlyIfItSaysSo(t *testing.T) {
+func TestAnIngressOrNodePortLetsNoPodIn(t *testing.T) {
 	const notPods = "0.0.0.0/0-10.4.0.0/16 ::/0-2001:db8::/48"
 	pods := []netip.Prefix{netip.MustParsePrefix("10.4.0.0/16"), netip.MustParsePrefix("2001:db8::/48")}
-	anyAddress := map[string]string{network.AnyAddressAnnotation: "true"}
-	nodePort := func(policy corev1.ServiceExternalTrafficPolicy, annotations map[string]string) func(*corev1.Service, *networkingv1.Ingress) {
+	nodePort := func(policy corev1.ServiceExternalTrafficPolicy) func(*corev1.Service, *networkingv1.Ingress) {
 		return func(s *corev1.Service, i *networkingv1.Ingress) {
-			s.Spec.Type, s.Spec.ExternalTrafficPolicy, s.Annotations, i.Spec.DefaultBackend = corev1.ServiceTypeNodePort, policy, annotations, nil
+			s.Spec.Type, s.Spec.ExternalTrafficPolicy, i.Spec.DefaultBackend = corev1.ServiceTypeNodePort, policy, nil
 		}
 	}
 	for name, test := range map[string]struct {
@@ -102,13 +101,9 @@ func TestAnIngressOrNodePortLetsPodsInOnlyIfItSaysSo(t *testing.T) {
 		"no such port":    {func(_ *corev1.Service, i *networkingv1.Ingress) { i.Spec.DefaultBackend.Service.Port.Number = 1 }, "", ""},
 		"another Service": {func(s *corev1.Service, _ *networkingv1.Ingress) { s.Name = "other" }, "", ""},
 		"proxied":         {func(_ *corev1.Service, i *networkingv1.Ingress) { i.Spec.IngressClassName = new("nginx") }, "", ""},
-		"any address":     {func(_ *corev1.Service, i *networkingv1.Ingress) { i.Annotations = anyAddress }, "8080", "8080"},
-		"not served": {func(_ *corev1.Service, i *networkingv1.Ingress) {
-			i.Annotations, i.Status = anyAddress, networkingv1.IngressStatus{}
-		}, "", ""},
-		"local NodePort": {nodePort("Local", nil), "8080 9090 " + notPods, ""},
-		"open NodePort":  {nodePort("Local", anyAddress), "8080 9090", "8080 9090"},
-		"through a node": {nodePort("Cluster", anyAddress), "", ""},
+		"not served":      {func(_ *corev1.Service, i *networkingv1.Ingress) { i.Status = networkingv1.IngressStatus{} }, "", ""},
+		"local NodePort":  {nodePort("Local"), "8080 9090 " + notPods, ""},
+		"through a node":  {nodePort("Cluster"), "", ""},
 	} {
 		service, ingress := balanced(), &networkingv1.Ingress{}
 		service.Spec.Type = corev1.ServiceTypeClusterIP

@@ -109,8 +109,12 @@ func TestAnIngressOrNodePortArrivesByDefaultWhereNodesShowThePodsRanges(t *testi
 
 	c.RestartWritesNothing(t)
 
-	h.Must(t, c.lead.In(c.East).Delete(t.Context(), site))
+	service := h.Service(c.web, "web")
+	h.Must(t, h.Edit(t.Context(), c.lead.In(c.East), service, func() { service.Spec.Ports[0].TargetPort.IntVal = 9090 }))
 	expect(private, front, 8080, false)
+	expect(private, front, 9090, true)
+	h.Must(t, c.lead.In(c.East).Delete(t.Context(), site))
+	expect(private, front, 9090, false)
 
 	// A network plugin that hands out addresses by itself belies the nodes.
 	h.Must(t, h.Edit(t.Context(), c.East.Client, dns, func() { dns.Endpoints[0].Addresses[0] = "10.1.2.2" }))
@@ -120,25 +124,15 @@ func TestAnIngressOrNodePortArrivesByDefaultWhereNodesShowThePodsRanges(t *testi
 func TestATenantIsToldWhereABalancerCannotBeToldFromPods(t *testing.T) {
 	c := newCompany(t)
 	expect := c.callsToWeb(t)
-	annotated := h.Ingress(c.web, "alb", "www.example.com")
-	annotated.Annotations = map[string]string{network.AnyAddressAnnotation: "true"}
-	c.expectWarning(t, h.Ingress(c.web, "alb", "www.example.com"), network.AnyAddressAnnotation+"=true")
+	c.expectWarning(t, h.Ingress(c.web, "alb", "www.example.com"), "spec.network.podCIDRs")
 	c.expectWarning(t, localNodePort(c.web, front), "spec.network.podCIDRs")
-	for _, quiet := range []client.Object{annotated, h.Ingress(c.web, "nginx", "www.example.com"), h.Service(c.web, "plain")} {
+	for _, quiet := range []client.Object{h.Ingress(c.web, "nginx", "www.example.com"), h.Service(c.web, "plain")} {
 		c.expectWarning(t, quiet, "")
 	}
 
-	site := c.publish(t)
+	c.publish(t)
 	c.Settle(t)
 	expect(private, front, 8080, false)
-	h.Must(t, h.Edit(t.Context(), c.lead.In(c.East), site, func() { site.Annotations = annotated.Annotations }))
-	expect(private, front, 8080, true)
-	expect(private, front, 9090, false)
-
-	service := h.Service(c.web, "web")
-	h.Must(t, h.Edit(t.Context(), c.lead.In(c.East), service, func() { service.Spec.Ports[0].TargetPort.IntVal = 9090 }))
-	expect(private, front, 8080, false)
-	expect(private, front, 9090, true)
 }
 
 func TestALoadBalancersClientsArriveByDefault(t *testing.T) {
