@@ -90,7 +90,7 @@ func (r *router) claimOf(route *routev1.Route) (*Claim, *Refusal) {
 func (r *router) keepsHost(d Direct) bool {
 	inItsPlace := &routev1.Route{ObjectMeta: metav1.ObjectMeta{Namespace: d.Namespace}}
 	tenant := r.member.Namespaces.Named(d.Namespace).Tenant()
-	hasDomains := hub.Read(r.hub, func(t *tree.Tree) bool { return len(domain.Of(t.Path(tenant))) > 0 })
+	hasDomains := hub.Read(r.hub, func(t *tree.Tree) bool { return domain.Owns(t.Path(tenant)) })
 	return d.couldClaim(r.routing, hasDomains) && r.hostRule(inItsPlace)(d.Host) == nil && !r.isAnothersGenerated(d.Namespace, d.Host)
 }
 

@@ -73,8 +73,8 @@ func keptHostsGuard(routing *v1alpha1.Routing) []client.Object {
 	refuse("catchAlls", `host.startsWith("*") && `+suffix+`.endsWith(host.substring(1))`, policy.Quote(fmt.Sprintf(
 		", which covers %s, where every namespace has its hosts; name hosts of your own, and in an Ingress give each the path / in place of a defaultBackend", routing.Domain)))
 	if !routing.Wildcards {
-		refuse("wildcards", `host.startsWith("*") && size(variables.domains) == 0`, policy.Quote(
-			", where other tenants may have Routes; name each host, or ask a platform admin to give your tenant the domain or to set the Cluster's spec.routing.wildcards"))
+		refuse("wildcards", `host.startsWith("*") && !(`+domain.HasOwn+`)`, policy.Quote(
+			", where other tenants may have Routes; name each host, or ask a platform admin to give the domain to your own tenant or to set the Cluster's spec.routing.wildcards"))
 	}
 	if routing.NamespaceOwnership != v1alpha1.OwnershipInterNamespaceAllowed {
 		// Admission knows no other namespace, and one may come later. So all after the first dash must be this one's name.
@@ -140,10 +140,13 @@ func ClaimGuards(holders map[string]string) []client.Object {
 	return guards
 }
 
-// directHosts lists the hosts that an Ingress or one of Gateway API's routes asks for, with * for every host.
-const directHosts = `request.kind.kind == "Ingress"
-? object.spec.?rules.orValue([]).map(rule, rule.?host.orValue("") == "" ? "*" : string(rule.host)) + (has(object.spec.defaultBackend) ? ["*"] : [])
+// ruleHosts lists the hosts that the rules of an Ingress or of one of Gateway API's routes ask for, with * for every host.
+const ruleHosts = `request.kind.kind == "Ingress"
+? (size(object.spec.?rules.orValue([])) == 0 ? ["*"] : object.spec.rules.map(rule, rule.?host.orValue("") == "" ? "*" : string(rule.host)))
 : (size(object.spec.?hostnames.orValue([])) == 0 ? ["*"] : object.spec.hostnames.map(host, string(host)))`
+
+// directHosts also counts a defaultBackend beside rules. Only keptHostsGuard does, which lets an Ingress keep the one that it has.
+const directHosts = `(` + ruleHosts + `) + (has(object.spec.defaultBackend) ? ["*"] : [])`
 
 // servedElsewhere is false for an Ingress that becomes Routes, and for a route that only a service mesh reads.
 var servedElsewhere = fmt.Sprintf(`request.kind.kind == "Ingress"
@@ -160,7 +163,7 @@ func claimGuard(name string, entries []string) []client.Object {
 	}
 	variables = append(variables,
 		admissionv1.Variable{Name: "tables", Expression: "[" + strings.Join(tables, ", ") + "]"},
-		admissionv1.Variable{Name: "hosts", Expression: directHosts},
+		admissionv1.Variable{Name: "hosts", Expression: ruleHosts},
 		// A host is taken by a claim to itself or to a wildcard over it, and a wildcard by one to any host under it.
 		admissionv1.Variable{Name: "taken", Expression: `variables.hosts.filter(host,
 ([host] + host.split(".").transformList(i, label, i > 0, "*." + host.split(".", i + 1)[i])).exists(pattern,

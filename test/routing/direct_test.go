@@ -143,6 +143,15 @@ func TestADirectWildcardInATenantsDomainKeepsTheHostsUnderIt(t *testing.T) {
 
 	h.Must(t, shop.Delete(t.Context(), wide))
 	h.Admitted(t, shop, route)
+
+	// A child that only inherits the domain shares it with its siblings.
+	child := h.Tenant("child", shop.tenant)
+	inheriting := h.Space(child, "wiki", f.Hub.Name)
+	f.Setup(t, child, inheriting)
+	h.Eventually(t, func() error {
+		return shop.Create(t.Context(), h.Ingress(inheriting.Name, "nginx", "wiki."+domain), client.DryRunAll)
+	})
+	h.Refused(t, shop.Create(t.Context(), h.Ingress(inheriting.Name, "nginx", "*.wiki."+domain)), "where other tenants may have Routes")
 	h.Must(t, h.Edit(t.Context(), f.Hub.Client, shop.tenant, func() { shop.tenant.Spec.Domains = nil }))
 	f.Ready(t, shop.tenant)
 }
