@@ -10,8 +10,10 @@ import (
 	"sync/atomic"
 	"time"
 
+	corev1 "k8s.io/api/core/v1"
 	apiequality "k8s.io/apimachinery/pkg/api/equality"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/labels"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/log"
 
@@ -115,6 +117,11 @@ func (r *reconciler) reconcile(ctx context.Context, key client.ObjectKey) error 
 func (r *reconciler) write(ctx context.Context, stored, changed client.Object) error {
 	if !maps.Equal(stored.GetLabels(), changed.GetLabels()) || !maps.Equal(stored.GetAnnotations(), changed.GetAnnotations()) ||
 		!slices.Equal(stored.GetFinalizers(), changed.GetFinalizers()) {
+		// The cache lacks kubectl's annotation, which a patch that emptied the map would delete.
+		stored = stored.DeepCopyObject().(client.Object)
+		for _, object := range []client.Object{stored, changed} {
+			object.SetAnnotations(labels.Merge(object.GetAnnotations(), labels.Set{corev1.LastAppliedConfigAnnotation: ""}))
+		}
 		// The status follows in the pass that this write causes.
 		return r.hub.Client.Patch(ctx, changed, client.MergeFromWithOptions(stored, client.MergeFromWithOptimisticLock{}))
 	}
