@@ -62,7 +62,10 @@ const (
 	CreatorGroupsAnnotation = "banyan.dev/creator-groups"
 	// ForceAnnotation, set to "true", lets a platform admin's requests for that object skip the webhook.
 	ForceAnnotation = "banyan.dev/force"
+	// OriginAnnotation is the name and UID that a root Tenant first had, by which a copy from a backup is known.
+	OriginAnnotation = "banyan.dev/origin"
 	// ResumeAnnotation, set to a paused Cluster's status.pausedAt, lets the hub take it over.
+	// Set to a restored root Tenant's UID, it puts the Grants at and below that in force on the hub.
 	ResumeAnnotation = "banyan.dev/resume"
 	// Finalizer holds a deleted object until the manager has done what its deletion asks for.
 	Finalizer = "banyan.dev/cleanup"

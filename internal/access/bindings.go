@@ -20,6 +20,9 @@ import (
 
 // People returns a governed namespace's RoleBindings: one for each role, however many Grants give it.
 func People(t *tree.Tree, namespace *desired.Namespace, local LocalRoles) []client.Object {
+	if namespace.Path.WithheldIn(namespace.Cluster.Name) {
+		return nil
+	}
 	holders := newHolders(namespace.Cluster.Name)
 	for grant := range Along(t, namespace.Path) {
 		spec := grant.Spec
@@ -38,6 +41,9 @@ func People(t *tree.Tree, namespace *desired.Namespace, local LocalRoles) []clie
 
 // HomePeople returns a home's RoleBindings.
 func HomePeople(t *tree.Tree, home *desired.Namespace) []client.Object {
+	if home.Path.WithheldIn(v1alpha1.HubCluster) {
+		return nil
+	}
 	holders := newHolders(v1alpha1.HubCluster)
 	for grant := range Along(t, home.Path) {
 		spec := grant.Spec

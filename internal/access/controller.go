@@ -188,11 +188,14 @@ func (c controller) report(_ context.Context, pass *hub.Pass, grant *v1alpha1.Gr
 
 // obstacle says why a Grant does not give what it says, or has no reason.
 func obstacle(t *tree.Tree, tenant string, grant *v1alpha1.Grant) hub.Verdict {
-	switch _, detached := t.Trace(tenant); {
+	switch path, detached := t.Trace(tenant); {
 	case detached != nil:
 		return hub.Verdict(*detached)
 	case Expired(t, grant):
 		return hub.Verdict{Reason: v1alpha1.ReasonExpired, Message: "it expired at " + grant.Spec.ExpiresAt.UTC().Format(time.RFC3339)}
+	case path.WithheldIn(v1alpha1.HubCluster):
+		return hub.Verdict{Reason: v1alpha1.ReasonPaused, Message: fmt.Sprintf(
+			"tenant %q has come back from a backup; delete the Grants that were revoked since, and run `banyan resume hub`, first with --dry-run", path[0].Name)}
 	case !RoleExists(t, grant.Spec.Role):
 		return hub.Verdict{Reason: v1alpha1.ReasonRoleMissing, Message: fmt.Sprintf("there is no ClusterRole %q on the hub", grant.Spec.Role)}
 	}

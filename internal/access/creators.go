@@ -37,6 +37,9 @@ func Creators(t *tree.Tree, cluster *v1alpha1.Cluster) []client.Object {
 	const namespaces, tenants = prefix + "namespace-creator", prefix + "tenant-creator"
 	holders := newHolders(cluster.Name)
 	for tenant, grant := range ofRole(t, v1alpha1.RoleOwner) {
+		if t.Path(tenant).WithheldIn(cluster.Name) {
+			continue
+		}
 		if _, ok := ownerEntry(t, tenant, grant, cluster); ok {
 			holders.add(namespaces, grant.Spec.Subjects...)
 		}

@@ -13,7 +13,7 @@ import (
 // ForTenant returns what one tenant's own Grants put in a cluster outside its namespaces.
 func ForTenant(t *tree.Tree, cluster *v1alpha1.Cluster, tenant string, local LocalRoles) []client.Object {
 	path := t.Path(tenant)
-	if path == nil {
+	if path == nil || path.WithheldIn(cluster.Name) {
 		return nil
 	}
 	grants := slices.Collect(Along(t, path[len(path)-1:]))

@@ -14,6 +14,7 @@ import (
 	"banyan.dev/banyan/api/v1alpha1"
 	"banyan.dev/banyan/internal/fleet"
 	"banyan.dev/banyan/internal/hub"
+	"banyan.dev/banyan/internal/tree"
 )
 
 const (
@@ -67,6 +68,10 @@ func Setup(h *hub.Hub, vacancy func() time.Duration) *Roster {
 		if _, health := h.Fleet.Member(cluster.Name); !health.Connecting() {
 			cluster.Status.PausedAt = c.standing(cluster.Name).pausedAt
 		}
+		return nil
+	})
+	hub.Reconcile(h, func(_ context.Context, _ *hub.Pass, tenant *v1alpha1.Tenant) error {
+		tree.StampOrigin(tenant)
 		return nil
 	})
 	return c.roster

@@ -11,12 +11,15 @@ import (
 	"testing"
 
 	corev1 "k8s.io/api/core/v1"
+	rbacv1 "k8s.io/api/rbac/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/labels"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"banyan.dev/banyan/api/v1alpha1"
+	"banyan.dev/banyan/internal/budget"
+	"banyan.dev/banyan/internal/cli"
 	"banyan.dev/banyan/internal/restore"
 	"banyan.dev/banyan/internal/webhook"
 	h "banyan.dev/banyan/test/harness"
@@ -133,9 +136,8 @@ func (w *world) loseAndRestore(order order) {
 		left, _ = w.tryToCreate(slices.Concat(stage, left))
 		left, _ = w.tryToCreate(left)
 		w.Settle(t)
-		if w.run(w.Hub, w.lasting[0], cores/2, client.DryRunAll) == nil {
-			t.Fatal("the hub lends what its members hold")
-		}
+		w.hubLendsNothing()
+		w.hubBindsNobody()
 	}
 	isPod := func(object client.Object) bool { return sortOf(object) == "Pod" }
 	w.putBack(slices.DeleteFunc(slices.Clone(left), isPod))
@@ -144,7 +146,10 @@ func (w *world) loseAndRestore(order order) {
 	load.goesOn(10)
 	leftAlone(w.members()...)
 
-	w.resume(w.members()...)
+	w.hubBindsNobody()
+	w.Reports(t, w.bossGrant.DeepCopy(), v1alpha1.ReasonPaused, "banyan resume hub")
+	h.Says(t, w.CLI(t, nil).Exits(cli.ExitFine, "resume", w.Hub.Name, "--dry-run").Stderr, w.boss.Name)
+	w.resume(w.Clusters...)
 	w.holdsBudgets("", clusterOf(w.Hub))
 	// Pods that came after their budget have waited for room.
 	w.putBack(left)
@@ -154,6 +159,41 @@ func (w *world) loseAndRestore(order order) {
 			pod := &corev1.Pod{ObjectMeta: metav1.ObjectMeta{Namespace: object.GetNamespace(), Name: object.GetName()}}
 			h.Must(t, h.Read(t.Context(), w.Hub.Client, pod))
 			w.workloads[w.Hub] = append(w.workloads[w.Hub], pod)
+		}
+	}
+}
+
+// hubLendsNothing asks as an admin, whom only a quota can stop, as soon as a namespace is back under its budget.
+func (w *world) hubLendsNothing() {
+	w.t.Helper()
+	quota := &corev1.ResourceQuota{ObjectMeta: metav1.ObjectMeta{Namespace: w.lasting[0].Name, Name: budget.QuotaName}}
+	if err := h.Read(w.t.Context(), w.Hub.Client, quota); err != nil {
+		h.Must(w.t, client.IgnoreNotFound(err))
+		return
+	}
+	h.Eventually(w.t, func() error {
+		err := w.Hub.Client.Create(w.t.Context(), podOf(w.lasting[0], cores/2), client.DryRunAll)
+		if err == nil {
+			w.t.Fatal("the hub lends what its members hold")
+		}
+		return h.IsRefusal(err, "exceeded quota")
+	})
+}
+
+// hubBindsNobody looks at all that the manager has bound on the hub, since any Grant of the backup may have been revoked.
+func (w *world) hubBindsNobody() {
+	w.t.Helper()
+	var inNamespaces rbacv1.RoleBindingList
+	var wide rbacv1.ClusterRoleBindingList
+	for _, list := range []client.ObjectList{&inNamespaces, &wide} {
+		h.Must(w.t, w.Hub.Client.List(w.t.Context(), list, client.HasLabels{v1alpha1.GeneratedLabel}))
+	}
+	for _, binding := range inNamespaces.Items {
+		wide.Items = append(wide.Items, rbacv1.ClusterRoleBinding{ObjectMeta: binding.ObjectMeta, Subjects: binding.Subjects})
+	}
+	for _, binding := range wide.Items {
+		if slices.ContainsFunc(binding.Subjects, func(subject rbacv1.Subject) bool { return subject.Namespace != v1alpha1.SystemNamespace }) {
+			w.t.Fatalf("before its resume the hub has %s/%s for %v", binding.Namespace, binding.Name, binding.Subjects)
 		}
 	}
 }

@@ -102,13 +102,19 @@ func clusterOf(cluster *sandbox.Cluster) *v1alpha1.Cluster {
 	return &v1alpha1.Cluster{ObjectMeta: metav1.ObjectMeta{Name: cluster.Name}}
 }
 
-// run makes a pod as the boss. It is never scheduled, which spares the machine.
-func (w *world) run(site *sandbox.Cluster, space *v1alpha1.Space, count int64, options ...client.CreateOption) error {
-	ctx, cancel := context.WithTimeout(context.Background(), attemptTimeout)
-	defer cancel()
+// podOf returns one that is never scheduled, which spares the machine.
+func podOf(space *v1alpha1.Space, count int64) *corev1.Pod {
 	pod := h.Pod(space.Name)
 	pod.Spec.SchedulingGates = []corev1.PodSchedulingGate{{Name: "example.com/test"}}
 	pod.Spec.Containers[0].Resources.Requests = corev1.ResourceList{corev1.ResourceCPU: cpu(count)[corev1.ResourceRequestsCPU]}
+	return pod
+}
+
+// run makes a pod as the boss.
+func (w *world) run(site *sandbox.Cluster, space *v1alpha1.Space, count int64, options ...client.CreateOption) error {
+	ctx, cancel := context.WithTimeout(context.Background(), attemptTimeout)
+	defer cancel()
+	pod := podOf(space, count)
 	err := w.boss.In(site).Create(ctx, pod, options...)
 	if err == nil && len(options) == 0 {
 		w.mu.Lock()

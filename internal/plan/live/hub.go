@@ -179,7 +179,14 @@ func (h *Hub) Resume(ctx context.Context, name string) (*plan.Plan, error) {
 	if err := h.census.listAll(name); err != nil {
 		return nil, fmt.Errorf("reading cluster %s: %w", name, err)
 	}
-	return h.finish(ctx, plan.Resume(ctx, h.state(plan.Change{}), cluster), nil, nil)
+	state := h.state(plan.Change{})
+	state.Tree = state.Tree.Snapshot(nil)
+	for _, root := range state.Tree.Children("") {
+		if tenant := state.Tree.Tenant(root); tenant != nil && tree.AwaitsResume(tenant) {
+			state.Tree.Put(tree.Resumed(tenant))
+		}
+	}
+	return h.finish(ctx, plan.Resume(ctx, state, cluster), nil, nil)
 }
 
 // state has stand-ins for what the caller may not read.
