@@ -11,7 +11,7 @@ func TestWhatOnlyBanyanDoesIsRefusedByName(t *testing.T) {
 	for args, want := range map[string]string{
 		"manager --log-json --console-address=:8443": "has no console; run `banyan manager`",
 		"tree":                         `has no command "tree"`,
-		"--webhook-adress=:9443":       "unknown flag: --webhook-adress",
+		"--webhook-port=9443":          "unknown flag: --webhook-port",
 		"manager --kubeconfig=missing": "missing: no such file",
 	} {
 		if err := run(t.Context(), strings.Fields(args), io.Discard); err == nil || !strings.Contains(err.Error(), want) {

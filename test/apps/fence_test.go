@@ -13,6 +13,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	platformv1 "banyan.dev/banyan/api/platform/v1"
+	"banyan.dev/banyan/api/v1alpha1"
 	"banyan.dev/banyan/internal/appclaim"
 	h "banyan.dev/banyan/test/harness"
 )
@@ -75,7 +76,13 @@ func (m *team) takesTwoClaims(t *testing.T) {
 			if err := m.East.Client.List(t.Context(), &quotas, client.InNamespace(m.namespace)); err != nil || len(quotas.Items) != 1 {
 				return fmt.Errorf("there are %d quotas: %w", len(quotas.Items), err)
 			}
-			used, counted := quotas.Items[0].Status.Used[claimCount]
+			quota := &quotas.Items[0]
+			used, counted := quota.Status.Used[claimCount]
+			if counted && used.String() != want && quota.Labels[v1alpha1.GeneratedLabel] == "" {
+				// Kubernetes may count from a cache that lags, and then not again for minutes unless the limits change.
+				quota.Spec.Hard["count/podtemplates"] = resource.MustParse(quota.ResourceVersion)
+				return errors.Join(equal("the use", used.String(), want), m.East.Client.Update(t.Context(), quota))
+			}
 			return errors.Join(equal("being counted", counted, true), equal("the use", used.String(), want))
 		})
 	}

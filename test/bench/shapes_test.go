@@ -22,7 +22,7 @@ import (
 var breadth = flag.Int("breadth", 1_000, "How many children, Grants or namespaces BenchmarkShapes gives one tenant")
 
 // BenchmarkShapes has an owner work on a tenant that has grown in one direction and, as "bare", another owner on a
-// tiny one in the same fleet. Give it -benchtime 3x.
+// tiny one in the same fleet.
 func BenchmarkShapes(b *testing.B) {
 	for _, shape := range []struct {
 		name string

@@ -142,6 +142,7 @@ func (w *world) loseAndRestore(order order) {
 	isPod := func(object client.Object) bool { return sortOf(object) == "Pod" }
 	w.putBack(slices.DeleteFunc(slices.Clone(left), isPod))
 	w.holdsBudgets("clusters east and west")
+	w.unresumed.Store(true)
 	load := w.load(w.accessChanges()...)
 	load.goesOn(10)
 	leftAlone(w.members()...)
@@ -150,6 +151,7 @@ func (w *world) loseAndRestore(order order) {
 	w.Reports(t, w.bossGrant.DeepCopy(), v1alpha1.ReasonPaused, "banyan resume hub")
 	h.Says(t, w.CLI(t, nil).Exits(cli.ExitFine, "resume", w.Hub.Name, "--dry-run").Stderr, w.boss.Name)
 	w.resume(w.Clusters...)
+	w.unresumed.Store(false)
 	w.holdsBudgets("", clusterOf(w.Hub))
 	// Pods that came after their budget have waited for room.
 	w.putBack(left)

@@ -15,7 +15,8 @@ import (
 	h "banyan.dev/banyan/test/harness"
 )
 
-const floodOfSpaces, floodOfTenants = 120, 8
+// The flood is ten times what the manager does at once, since what has begun takes no turns.
+const floodOfSpaces, floodOfTenants = 320, 8
 
 // tenantFloods has a neighbour ask last, behind a flood that is spread over many children.
 // All is stored while the manager is paused, so the order does not depend on who is faster.

@@ -111,6 +111,9 @@ func (w *world) requests() (stop func()) {
 // Grants are forced, so that an admin's changes to them go on while no manager answers.
 func (w *world) store(write func(context.Context, client.Client) error) (failure error) {
 	c := h.Pick(w.random, []client.Client{w.boss.In(w.Hub), w.admins[w.Hub]})
+	if w.unresumed.Load() {
+		c = w.admins[w.Hub]
+	}
 	_ = wait.PollUntilContextTimeout(w.t.Context(), changeInterval, longestOutage, true, func(ctx context.Context) (bool, error) {
 		ctx, cancel := context.WithTimeout(ctx, attemptTimeout)
 		defer cancel()

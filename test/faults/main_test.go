@@ -12,6 +12,7 @@ import (
 	"math/rand/v2"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"testing"
 
 	corev1 "k8s.io/api/core/v1"
@@ -52,6 +53,8 @@ type world struct {
 	lasting, passing []*v1alpha1.Space
 	// admins has a client for each cluster, which outlasts the cluster's restart.
 	admins map[*sandbox.Cluster]client.Client
+	// unresumed is true while a restored hub binds nobody, not even the boss.
+	unresumed atomic.Bool
 	// stopWatching ends the watch on the budget.
 	stopWatching func()
 
