@@ -205,3 +205,18 @@ func TestRouteToAnAmbiguousServiceWithoutASelectorIsRefused(t *testing.T) {
 	h.Must(t, f.Hub.Client.Delete(t.Context(), service))
 	h.Admitted(t, shop, route)
 }
+
+// It is not parallel, because its catch-all overlaps every other test's Routes.
+func TestAnIngressKeepsTheDefaultBackendThatItHas(t *testing.T) {
+	f := routingFleet(t)
+	shop, other := newTeam(t, f), newTeam(t, f)
+	h.Admitted(t, other, other.create(t, newHost(), ""))
+	ingress := h.Ingress(shop.namespace, "nginx", newHost())
+	ingress.Spec.DefaultBackend = ingress.Spec.Rules[0].HTTP.Paths[0].Backend.DeepCopy()
+	h.Refused(t, shop.Create(t.Context(), ingress.DeepCopy()), "every host")
+
+	h.Create(t, f.Hub.Client, ingress)
+	h.Must(t, h.Edit(t.Context(), shop, ingress, func() { ingress.Spec.Rules[0].HTTP.Paths[0].Path = "/shop" }))
+	h.Must(t, shop.Delete(t.Context(), ingress))
+	f.Settle(t)
+}
