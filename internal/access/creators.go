@@ -36,11 +36,11 @@ func MayClaim(tenant, namespace string) string {
 func Creators(t *tree.Tree, cluster *v1alpha1.Cluster) []client.Object {
 	const namespaces, tenants = prefix + "namespace-creator", prefix + "tenant-creator"
 	holders := newHolders(cluster.Name)
-	for tenant, grant := range ofRole(t, v1alpha1.RoleOwner) {
-		if t.Path(tenant).WithheldIn(cluster.Name) {
+	for path, grant := range ofRole(t, v1alpha1.RoleOwner) {
+		if path.WithheldIn(cluster.Name) {
 			continue
 		}
-		if _, ok := ownerEntry(t, tenant, grant, cluster); ok {
+		if _, ok := ownerEntry(t, path.Tenant().Name, grant, cluster); ok {
 			holders.add(namespaces, grant.Spec.Subjects...)
 		}
 		if cluster.Name == v1alpha1.HubCluster && isFullOwner(grant.Spec) {

@@ -44,12 +44,12 @@ func Along(t *tree.Tree, path tree.Path) iter.Seq[*v1alpha1.Grant] {
 	}
 }
 
-// ofRole yields the live Grants of a role that belong to an attached tenant, with that tenant.
-func ofRole(t *tree.Tree, role string) iter.Seq2[string, *v1alpha1.Grant] {
-	return func(yield func(string, *v1alpha1.Grant) bool) {
+// ofRole yields the live Grants of a role that belong to an attached tenant, with that tenant's path.
+func ofRole(t *tree.Tree, role string) iter.Seq2[tree.Path, *v1alpha1.Grant] {
+	return func(yield func(tree.Path, *v1alpha1.Grant) bool) {
 		for grant := range t.GrantsOfRole(role) {
-			tenant := v1alpha1.TenantOf(grant)
-			if live(t, grant) && t.Path(tenant) != nil && !yield(tenant, withoutUsurpers(t, grant)) {
+			path := t.Path(v1alpha1.TenantOf(grant))
+			if live(t, grant) && path != nil && !yield(path, withoutUsurpers(t, grant)) {
 				return
 			}
 		}

@@ -57,8 +57,8 @@ func Inference(t *tree.Tree, cluster *v1alpha1.Cluster) []client.Object {
 // ownerTables returns CEL maps from an identity to its tenants, as many as the limit on an expression's length takes.
 func ownerTables(t *tree.Tree, cluster *v1alpha1.Cluster) []string {
 	owned := map[string]sets.Set[string]{}
-	for tenant, grant := range ofRole(t, v1alpha1.RoleOwner) {
-		entry, ok := ownerEntry(t, tenant, grant, cluster)
+	for path, grant := range ofRole(t, v1alpha1.RoleOwner) {
+		entry, ok := ownerEntry(t, path.Tenant().Name, grant, cluster)
 		for _, subject := range grant.Spec.Subjects {
 			if ok && existsIn(subject, cluster.Name) {
 				id := identityOf(subject)

@@ -85,8 +85,8 @@ func ownRoles(t *tree.Tree, cluster *v1alpha1.Cluster, local LocalRoles) []clien
 }
 
 func grantedIn(t *tree.Tree, role string, cluster *v1alpha1.Cluster) bool {
-	for tenant, grant := range ofRole(t, role) {
-		if Reaches(t, tenant, grant.Spec, cluster) {
+	for path, grant := range ofRole(t, role) {
+		if Reaches(t, path.Tenant().Name, grant.Spec, cluster) {
 			return true
 		}
 	}

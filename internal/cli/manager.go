@@ -1,13 +1,10 @@
 package cli
 
 import (
-	"context"
-
 	"github.com/spf13/cobra"
 	"sigs.k8s.io/controller-runtime/pkg/log"
 
 	"banyan.dev/banyan/internal/console"
-	"banyan.dev/banyan/internal/hub"
 	"banyan.dev/banyan/internal/manager"
 )
 
@@ -20,7 +17,7 @@ func (l logged) Unwrap() error { return l.error }
 
 func managerCommand(s *session) *cobra.Command {
 	var pages console.Options
-	options := manager.Options{Console: func(ctx context.Context, h *hub.Hub) error { return console.Setup(ctx, h, pages) }}
+	options := manager.Options{Console: pages.Setup}
 	command := &cobra.Command{
 		Use:     "manager",
 		Short:   "Run the controllers and the webhook",

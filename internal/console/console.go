@@ -76,19 +76,19 @@ type console struct {
 }
 
 // Setup serves the console, if the options ask for it.
-func Setup(ctx context.Context, h *hub.Hub, options Options) (err error) {
-	if options.Address == "" {
+func (o *Options) Setup(ctx context.Context, h *hub.Hub) (err error) {
+	if o.Address == "" {
 		return nil
 	}
 	c := &console{hub: h, runtimes: utilcache.NewExpiring(), turns: newTurns()}
-	if c.address, err = options.address(); err != nil {
+	if c.address, err = o.address(); err != nil {
 		return err
 	}
-	secure := strings.HasPrefix(options.URL, "https:") || options.TLSCertFile != ""
-	if c.gate, err = signin.New(ctx, options.SignIn, c.address, secure, c.hubCluster(), h.Client); err != nil {
+	secure := strings.HasPrefix(o.URL, "https:") || o.TLSCertFile != ""
+	if c.gate, err = signin.New(ctx, o.SignIn, c.address, secure, c.hubCluster(), h.Client); err != nil {
 		return err
 	}
-	listener, err := listen(ctx, options)
+	listener, err := listen(ctx, *o)
 	if err != nil {
 		return fmt.Errorf("the console: %w", err)
 	}

@@ -11,7 +11,6 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/manager/signals"
 
 	"banyan.dev/banyan/internal/console"
-	"banyan.dev/banyan/internal/hub"
 	"banyan.dev/banyan/internal/manager"
 	"banyan.dev/banyan/internal/sandbox/child"
 )
@@ -33,7 +32,7 @@ func ServeManager() {
 
 func runManager(ctx context.Context, kubeconfig string, args []string) error {
 	var pages console.Options
-	options := manager.Options{Console: func(ctx context.Context, h *hub.Hub) error { return console.Setup(ctx, h, pages) }}
+	options := manager.Options{Console: pages.Setup}
 	flags := pflag.NewFlagSet(child.Manager, pflag.ContinueOnError)
 	options.AddFlags(flags)
 	pages.AddFlags(flags)

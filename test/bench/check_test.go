@@ -115,8 +115,7 @@ func BenchmarkCheck(b *testing.B) {
 		h.Must(b, os.WriteFile(filepath.Join(dir, name), []byte(text), 0o600))
 		return filepath.Join(dir, name)
 	}
-	program, tree := filepath.Join(dir, "banyan"), write("tree.yaml", checkedTree)
-	h.Must(b, exec.CommandContext(b.Context(), "go", "build", "-o", program, "../../cmd/banyan").Run())
+	program, tree := h.Build(b, "banyan"), write("tree.yaml", checkedTree)
 
 	f := h.New(b, 0)
 	documents, err := manifest.Read([]string{tree}, nil)

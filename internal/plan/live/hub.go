@@ -180,13 +180,20 @@ func (h *Hub) Resume(ctx context.Context, name string) (*plan.Plan, error) {
 		return nil, fmt.Errorf("reading cluster %s: %w", name, err)
 	}
 	state := h.state(plan.Change{})
-	state.Tree = state.Tree.Snapshot(nil)
-	for _, root := range state.Tree.Children("") {
-		if tenant := state.Tree.Tenant(root); tenant != nil && tree.AwaitsResume(tenant) {
-			state.Tree.Put(tree.Resumed(tenant))
-		}
+	if name == v1alpha1.HubCluster {
+		state.Tree = withRootsResumed(state.Tree)
 	}
 	return h.finish(ctx, plan.Resume(ctx, state, cluster), nil, nil)
+}
+
+func withRootsResumed(t *tree.Tree) *tree.Tree {
+	resumed := t.Snapshot(nil)
+	for tenant := range tree.In[*v1alpha1.Tenant](t, "") {
+		if tree.AwaitsResume(tenant) {
+			resumed.Put(tree.Resumed(tenant))
+		}
+	}
+	return resumed
 }
 
 // state has stand-ins for what the caller may not read.
