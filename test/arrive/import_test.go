@@ -17,6 +17,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"banyan.dev/banyan/api/v1alpha1"
+	"banyan.dev/banyan/internal/routing"
 	"banyan.dev/banyan/internal/sandbox"
 	h "banyan.dev/banyan/test/harness"
 )
@@ -179,7 +180,8 @@ func TestCapsulesOwnersWorkOnAndAreRefusedWhatTheyWere(t *testing.T) {
 		h.Create(t, c, h.Service("kiln-live", "web"), claim("kiln-fast"),
 			h.Ingress("kiln-live", "edge", "kiln.example.com"), h.Ingress("kiln-live", "edge", "shop.apps.example.com"))
 		h.Refused(t, c.Create(ctx, h.Ingress("kiln-live", "edge", "www.kiln.example.com")), "not among the tenant's")
-		h.Refused(t, c.Create(ctx, h.Ingress("kiln-live", "edge", "*.apps.example.com")), "no wildcard host")
+		// In any other class, a cluster that serves Routes refuses a wildcard too, and only one refusal is reported.
+		h.Refused(t, c.Create(ctx, h.Ingress("kiln-live", routing.IngressClass, "*.apps.example.com")), "no wildcard host")
 		h.Refused(t, c.Create(ctx, h.Route("kiln-live", "www.kiln.example.com", "", "web")), "not among the tenant's")
 
 		// Capsule's owners lift none of their limits, and make no tenants.
