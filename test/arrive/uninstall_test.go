@@ -101,8 +101,8 @@ func TestUninstall(t *testing.T) {
 	everywhere := h.Grant(tenant, "cluster-admin", granted.Subject())
 	everywhere.Spec.Scope = v1alpha1.ScopeFleet
 	robot := v1alpha1.Subject{Kind: v1alpha1.ServiceAccountKind, Namespace: "ci", Name: "robot", Cluster: "east"}
-	f.Setup(t, tenant, h.Grant(tenant, "owner", owner.Subject(), robot), everywhere, space,
-		&v1alpha1.Guardrail{ObjectMeta: h.InHome(tenant, "tags"), Spec: v1alpha1.GuardrailSpec{Policy: "no-latest-tag"}})
+	tags := &v1alpha1.Guardrail{ObjectMeta: h.InHome(tenant, "tags"), Spec: v1alpha1.GuardrailSpec{Policy: "no-latest-tag"}}
+	f.Setup(t, tenant, h.Grant(tenant, "owner", owner.Subject(), robot), everywhere, space, tags)
 
 	app := metav1.ObjectMeta{Namespace: space.Name, Name: "api"}
 	deployment, route := &appsv1.Deployment{ObjectMeta: app}, &routev1.Route{ObjectMeta: app}
@@ -179,8 +179,14 @@ func TestUninstall(t *testing.T) {
 	h.Eventually(t, func() error { return f.AwaitWebhook(ctx) })
 	admin.OK("join", "east", "--timeout", "90s")
 	controlled(t, f.East.Client, deployment, route, httpRoute)
-	f.Ready(t, space, tenant)
+	// Ready alone may still be the word of the manager before the uninstall.
+	f.Settle(t)
+	f.Ready(t, space, tenant, tags)
 	h.Must(t, owner.Can(f.East, createPods))
+	latest := func() error {
+		return owner.In(f.East).Create(ctx, pod(space.Name, func(c *corev1.Container) { c.Image = "app:latest" }))
+	}
+	h.Refused(t, latest(), "latest")
 
 	// A member that has seen more than this hub is left alone, but for an admin who brings their own way in.
 	restart := f.KillManager(t)
@@ -189,9 +195,6 @@ func TestUninstall(t *testing.T) {
 	f.Reports(t, east, v1alpha1.ReasonPaused)
 	f.Manager.Stop()
 	h.Says(t, admin.Exits(finding, "uninstall", "--yes", "--keep-access", "--keep-quotas").Stderr, "cluster east was not cleaned", "it is paused")
-	latest := func() error {
-		return owner.In(f.East).Create(ctx, pod(space.Name, func(c *corev1.Container) { c.Image = "app:latest" }))
-	}
 	h.Refused(t, latest(), "latest")
 	h.Must(t, h.Read(ctx, f.East.Client, mark))
 
