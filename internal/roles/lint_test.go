@@ -103,3 +103,17 @@ rules:
 		t.Errorf("got %v, want %v", got, want)
 	}
 }
+
+func TestShowAddsWhatFilesAggregateToARoleFromACluster(t *testing.T) {
+	roles := clusterRoles(t, `metadata: {name: top}
+aggregationRule: {clusterRoleSelectors: [{matchLabels: {in: top}}]}
+rules: [{verbs: [get], apiGroups: [""], resources: [pods]}]
+---
+metadata: {name: new, labels: {in: top}}
+rules: [{verbs: [get], apiGroups: [""], resources: [secrets]}]`)
+	got, err := Show(roles[0], Set{}.With(roles))
+	must(t, err)
+	if want := []Row{{"pods", "", []string{"get"}, "top"}, {"secrets", "", []string{"get"}, "new"}}; !reflect.DeepEqual(got, want) {
+		t.Errorf("got %v, want %v", got, want)
+	}
+}

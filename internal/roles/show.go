@@ -59,8 +59,8 @@ func Show(role Role, set Set) ([]Row, error) {
 		}
 	}
 	rules := role.Rules
-	if role.Kind == ClusterKind && role.AggregationRule != nil && len(rules) == 0 {
-		rules = set.rulesOf(role.Name) // It is yet to be applied.
+	if role.Kind == ClusterKind && role.AggregationRule != nil {
+		rules = slices.Concat(rules, set.rulesOf(role.Name)) // It, or a role that it aggregates, may be yet to be applied.
 	}
 
 	type key struct{ resource, name, from string }
