@@ -11,6 +11,8 @@ import (
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	"k8s.io/apimachinery/pkg/api/meta"
 	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/util/sets"
+	"k8s.io/apimachinery/pkg/version"
 	clientgoscheme "k8s.io/client-go/kubernetes/scheme"
 )
 
@@ -61,7 +63,8 @@ func (c *Catalog) Kind(kind schema.GroupVersionKind) (*Kind, error) {
 	}
 	refusal := fmt.Sprintf("no matches for kind %q in version %q", kind.Kind, kind.GroupVersion())
 	if served != nil {
-		return nil, fmt.Errorf("%s; use %s", refusal, kind.GroupKind().WithVersion(slices.Max(slices.Collect(maps.Keys(served)))).GroupVersion())
+		best := slices.MaxFunc(slices.Collect(maps.Keys(served)), version.CompareKubeAwareVersionStrings)
+		return nil, fmt.Errorf("%s; use %s", refusal, kind.GroupKind().WithVersion(best).GroupVersion())
 	}
 	// All that the group extensions had has moved or gone, and no CRD can take a group that has no dot.
 	known := clientgoscheme.Scheme.Recognizes(kind) && kind.Group != "extensions"
@@ -76,15 +79,16 @@ func (c *Catalog) Mapper() meta.RESTMapper {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	var kinds []*Kind
-	var groups []schema.GroupVersion
+	groups := sets.New[schema.GroupVersion]() // One that is listed twice makes its kinds ambiguous.
 	for _, served := range slices.Concat(slices.Collect(maps.Values(builtIn())), slices.Collect(maps.Values(c.custom))) {
 		for _, build := range served {
 			if k, err := build(); err == nil {
-				kinds, groups = append(kinds, k), append(groups, k.GroupVersion())
+				kinds = append(kinds, k)
+				groups.Insert(k.GroupVersion())
 			}
 		}
 	}
-	mapper := meta.NewDefaultRESTMapper(groups)
+	mapper := meta.NewDefaultRESTMapper(groups.UnsortedList())
 	var resources []schema.GroupVersionResource
 	var preferred []schema.GroupVersionKind
 	for _, k := range kinds {

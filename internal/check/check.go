@@ -54,11 +54,13 @@ type run struct {
 	clusters map[string]*Cluster
 	// budgeted holds the tenants whose budgets would be charged.
 	budgeted sync.Map
+	// paramKinds are those whose documents the model's params hold.
+	paramKinds sets.Set[schema.GroupKind]
 }
 
 // Check judges documents, and stores in the model those that are not refused and that others depend on.
 func (m *Model) Check(ctx context.Context, documents []manifest.Document, options Options) (*Report, error) {
-	r := &run{Model: m, Options: options}
+	r := &run{Model: m, Options: options, paramKinds: sets.New[schema.GroupKind]()}
 	results := make([]Result, len(documents))
 	for stage, positions := range stages(documents) {
 		if len(positions) == 0 {
@@ -119,7 +121,7 @@ func (r *run) begin(entries []*entry) {
 	}
 }
 
-// expectParams makes the documents that policies take as params known to them, once.
+// expectParams makes the documents that policies take as params known to them. A stage may add policies and kinds.
 func (r *run) expectParams(documents []manifest.Document) {
 	kinds := sets.New[schema.GroupKind]()
 	expect := func(kind *admissionv1.ParamKind) {
@@ -134,13 +136,12 @@ func (r *run) expectParams(documents []manifest.Document) {
 	for _, policy := range admit.List[*admissionv1.MutatingAdmissionPolicy](stored, "") {
 		expect(policy.Spec.ParamKind)
 	}
-	if len(kinds) == 0 || len(r.params) > 0 {
-		return
-	}
+	kinds = kinds.Difference(r.paramKinds)
 	for _, document := range documents {
-		if kinds.Has(document.Object.GroupVersionKind().GroupKind()) {
+		if kind := document.Object.GroupVersionKind().GroupKind(); kinds.Has(kind) {
 			if object, _ := read(r.catalog, document, r.Namespace).decode(); object != nil {
 				r.params.put(object)
+				r.paramKinds.Insert(kind)
 			}
 		}
 	}

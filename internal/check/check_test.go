@@ -80,6 +80,7 @@ func TestSchemas(t *testing.T) {
 		"a value's type in a list": {files: deployment(1, "7"), verdict: Refused, says: []string{"f:12: refusal: "}},
 		"an invalid value":         {files: deployment(-1, image), verdict: Refused, says: []string{"f:5: refusal: spec.replicas: Invalid value: -1"}},
 		"a removed version":        {files: object("batch/v1beta1", "CronJob", "name: c", ""), verdict: Refused, says: []string{"use batch/v1"}},
+		"the best of two versions": {files: object("platform.labhub.io/v2", "AppClaim", "name: a", ""), verdict: Refused, says: []string{"use platform.labhub.io/v1 "}},
 		"a removed kind":           {files: object("policy/v1beta1", "PodSecurityPolicy", "name: c", ""), verdict: Refused, says: []string{"no matches for kind"}},
 		"a kind Banyan lacks":      {files: own("Tennant", "name: c", "{}"), verdict: Refused, says: []string{"has no kind Tennant"}},
 		"Banyan's own CRD":         {files: own("Grant", "name: g, namespace: banyan-acme", "{role: view, scope: World, subjects: [{kind: User, name: a}]}"), verdict: Refused, says: []string{"spec.scope: Unsupported value"}},
@@ -136,6 +137,17 @@ func TestPolicies(t *testing.T) {
 		"params, in any order": {
 			files: bounded + deployment(3, image) + "---\n" + object("v1", "ConfigMap", "name: limits", "data: {max: '2'}"), verdict: Admitted, says: []string{"f:15: refusal: failed expression"},
 		},
+		"params, beside those of a policy that exists": {
+			existing: bounded,
+			files: strings.NewReplacer("name: p}", "name: q}", "name: b}", "name: c}", "policyName: p", "policyName: q", "ConfigMap", "Secret", "params.data", "params.metadata.labels").Replace(bounded) +
+				object("v1", "ConfigMap", "name: limits", "data: {max: '5'}") + object("v1", "Secret", "name: limits, labels: {max: '2'}", "") + deployment(3, image),
+			verdict: Refused, says: []string{"params.metadata.labels.max) [q]"},
+		},
+		"a Guardrail for what is in no namespace": {
+			files: strings.NewReplacer("[apps]", "[storage.k8s.io]", "deployments", "storageclasses").Replace(policy("v1", "{expression: 'true'}", "", deny)) +
+				own("Guardrail", "name: g, namespace: banyan-acme", "{policy: p}"),
+			verdict: Refused, says: []string{"only cluster-scoped objects"},
+		},
 		"a Guardrail's policy is type-checked": {
 			files: policy("v1", "{expression: 'variables.n < 2'}", "variables: [{name: 'n', expression: object.spec.replica}], ", "validationActions: [Audit]") +
 				own("Guardrail", "name: g, namespace: banyan-acme", "{policy: p}"),
@@ -191,6 +203,9 @@ func TestUpdates(t *testing.T) {
 		"a dump of a live object": {
 			existing: object("v1", "Service", "name: s, uid: '1', resourceVersion: '7'", "spec: {clusterIP: 10.0.0.9, clusterIPs: [10.0.0.9], ports: [{port: 80}]}"),
 			files:    object("v1", "Service", "name: s", "spec: {ports: [{port: 80}], selector: {a: b}}"), verdict: Admitted,
+		},
+		"a Tenant's label, beside a rule that was forced in": {
+			existing: own("Tenant", "name: a", "{nodes: {selector: {'a b': c}}}"), files: own("Tenant", "name: a, labels: {d: e}", "{nodes: {selector: {'a b': c}}}"), verdict: Admitted,
 		},
 		"a cycle": {files: own("Tenant", "name: acme", "{parent: payments}"), verdict: Refused, says: []string{"cycle"}},
 	})

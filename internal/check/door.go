@@ -176,8 +176,11 @@ func (d *door) guardrail(before, after *v1alpha1.Guardrail) {
 		d.findings.Addf(admit.Unchecked, ruleDoor, "spec.policy", "policy %s is not known, and the Guardrail does nothing unless the hub has it", after.Spec.Policy)
 	case problem != nil && problem.Reason != v1alpha1.ReasonProgressing:
 		d.refuse("spec.policy", problem)
-	case stored.UID != "" && stored.Generation == 0 && !admit.TypeChecks(stored):
-		d.findings.Addf(admit.Unchecked, ruleDoor, "spec.policy", "policy %s was not type-checked against custom kinds; the hub binds none that reads a field that they lack", stored.Name)
+	default:
+		d.refuse("spec.policy", guardrail.CheckScope(d.catalog.Mapper(), stored))
+		if checkedHere := stored.UID != "" && stored.Generation == 0; checkedHere && !admit.TypeChecks(stored) {
+			d.findings.Addf(admit.Unchecked, ruleDoor, "spec.policy", "policy %s was not type-checked against custom kinds; the hub binds none that reads a field that they lack", stored.Name)
+		}
 	}
 }
 

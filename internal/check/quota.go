@@ -11,6 +11,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"banyan.dev/banyan/internal/admit"
+	"banyan.dev/banyan/internal/budget"
 )
 
 // exceedsQuota refuses a new object that a ResourceQuota of the files would refuse though nothing were used yet.
@@ -28,6 +29,9 @@ func (s state) exceedsQuota(kind *admit.Kind, object client.Object) (findings ad
 	}
 	request := admission.NewAttributesRecord(object, nil, kind.GroupVersionKind, object.GetNamespace(), object.GetName(), kind.Resource, "", admission.Create, nil, false, nil)
 	for _, stored := range admit.List[*corev1.ResourceQuota](s.model.stored(s.keptIn()), object.GetNamespace()) {
+		if stored.Name == budget.QuotaName {
+			continue // It holds only what is lent for now, and charge judges by the budget itself.
+		}
 		unused := *stored
 		unused.Status = corev1.ResourceQuotaStatus{Hard: stored.Spec.Hard, Used: corev1.ResourceList{}}
 		for name := range stored.Spec.Hard {

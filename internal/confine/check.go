@@ -18,6 +18,9 @@ import (
 // Check refuses a tenant that asks for more than its parent allows. Before is nil for a new tenant.
 // Unless the tenant moves, only what it adds is judged, so an ancestor that narrows leaves it free to be edited.
 func Check(t *tree.Tree, before, after *v1alpha1.Tenant) error {
+	if !reshapes(before, after) {
+		return nil
+	}
 	if errs := metavalidation.ValidateLabels(after.Spec.Nodes.Selector, field.NewPath("spec", "nodes", "selector")); len(errs) > 0 {
 		return errs.ToAggregate()
 	}

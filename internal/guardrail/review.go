@@ -61,7 +61,7 @@ func (c controller) reviewPolicy(ctx context.Context, review *webhook.Review, gu
 	}
 	switch problem := hub.Read(c.hub, func(t *tree.Tree) *Problem { return Check(t, guardrail, stored) }); {
 	case problem == nil || problem.Reason == v1alpha1.ReasonProgressing:
-		return c.checkScope(stored)
+		return CheckScope(c.hub.Client.RESTMapper(), stored)
 	case problem.Reason == v1alpha1.ReasonPolicyMissing:
 		// An admin may apply or restore the two in any order.
 		review.Warn("this Guardrail does nothing for now: %s", problem)
@@ -71,9 +71,8 @@ func (c controller) reviewPolicy(ctx context.Context, review *webhook.Review, gu
 	}
 }
 
-// checkScope refuses a policy whose resources the hub knows, every one, to be cluster-scoped.
-func (c controller) checkScope(stored *Stored) error {
-	mapper := c.hub.Client.RESTMapper()
+// CheckScope refuses a policy whose resources are known, every one, to be cluster-scoped.
+func CheckScope(mapper meta.RESTMapper, stored *Stored) error {
 	isClusterScoped := func(resource schema.GroupResource) bool {
 		kind, err := mapper.KindFor(resource.WithVersion(""))
 		if err != nil {
