@@ -50,7 +50,7 @@ func Setup(h *hub.Hub, roster *restore.Roster) {
 	})
 	hub.OnChange(h, func(change *hub.Change, _, _ *v1alpha1.Cluster) { k.treeChanged(change.Tree.Subtree("")...) })
 	hub.Reconcile(h, k.setStatus)
-	webhook.Validate(h.Webhook, v1alpha1.Resource("tenants"), k.reviewTenant)
+	webhook.Validate(h.Webhook, v1alpha1.Resource("tenants"), k.reviewMove)
 	webhook.Validate(h.Webhook, v1alpha1.Resource("spaces"), k.reviewSpace)
 }
 
@@ -110,17 +110,14 @@ func setupAdmission(h *hub.Hub, k *keeper) {
 	}))
 }
 
-func (k *keeper) reviewTenant(_ context.Context, review *webhook.Review, before, after *v1alpha1.Tenant) error {
-	if after == nil {
-		return nil
-	}
-	if before != nil && before.Spec.Parent != after.Spec.Parent {
+func (k *keeper) reviewMove(_ context.Context, review *webhook.Review, before, after *v1alpha1.Tenant) error {
+	if before != nil && after != nil && before.Spec.Parent != after.Spec.Parent {
 		review.OnceAdmitted(func(ctx context.Context) error {
 			k.prepareMove(ctx, after.Name, after.Spec.Parent)
 			return nil
 		})
 	}
-	return hub.Read(k.hub, func(t *tree.Tree) error { return CheckTenant(t, before, after) })
+	return nil
 }
 
 func (k *keeper) reviewSpace(ctx context.Context, review *webhook.Review, before, after *v1alpha1.Space) error {

@@ -15,7 +15,6 @@ import (
 	"banyan.dev/banyan/internal/budget"
 	"banyan.dev/banyan/internal/cluster"
 	"banyan.dev/banyan/internal/confine"
-	"banyan.dev/banyan/internal/domain"
 	"banyan.dev/banyan/internal/guardrail"
 	"banyan.dev/banyan/internal/network"
 	"banyan.dev/banyan/internal/podsecurity"
@@ -116,14 +115,13 @@ func (d *door) tenant(before, after *v1alpha1.Tenant) {
 	if d.refuse("spec.parent", tenant.Check(t, before, after)); slices.Contains(t.Lineage(after.Spec.Parent), after.Name) {
 		return
 	}
-	d.refuse("spec.budget", budget.CheckTenant(t, before, after))
-	d.refuse("spec.allow", confine.Check(t, before, after))
-	d.authorize("spec.nodes", func(access.Caller) error { return confine.Authorize(t, before, after) })
-	d.authorize("spec.network", func(caller access.Caller) error { return network.AuthorizeTenant(t, caller, before, after) })
-	d.refuse("spec.network", network.CheckTenant(t, before, after))
-	d.refuse("spec.domains", domain.Check(t, before, after))
-	d.authorize("spec.domains", func(caller access.Caller) error { return domain.Authorize(t, caller, before, after) })
-	d.refuse("spec", share.CheckLabels(t, before, after))
+	for _, rule := range tenant.Rules {
+		if rule.Check != nil {
+			d.refuse(rule.Field, rule.Check(t, before, after))
+		} else {
+			d.authorize(rule.Field, func(caller access.Caller) error { return rule.Authorize(t, caller, before, after) })
+		}
+	}
 	for _, warning := range confine.Warnings(t, before, after) {
 		d.findings.Addf(admit.Warning, ruleDoor, "spec", "%s", warning)
 	}

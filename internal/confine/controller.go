@@ -16,7 +16,7 @@ const policiesTask fleet.TaskKind = "confine"
 
 type controller struct{ hub *hub.Hub }
 
-// Setup keeps the policies in every cluster, and refuses a Tenant that widens what its parent allows.
+// Setup keeps the policies in every cluster, and warns of what a change to a Tenant does further down.
 func Setup(h *hub.Hub) {
 	c := controller{h}
 	policies := h.Compiler(func(t *tree.Tree, cluster *v1alpha1.Cluster, _ *fleet.Member, _ string) []client.Object {
@@ -30,7 +30,7 @@ func Setup(h *hub.Hub) {
 		}
 	})
 	hub.Reconcile(h, c.report)
-	webhook.Validate(h.Webhook, v1alpha1.Resource("tenants"), c.review)
+	webhook.Validate(h.Webhook, v1alpha1.Resource("tenants"), c.warn)
 }
 
 // report waits for a verdict on the tenant, so that both are one write.
@@ -41,15 +41,12 @@ func (c controller) report(_ context.Context, _ *hub.Pass, tenant *v1alpha1.Tena
 	return nil
 }
 
-func (c controller) review(_ context.Context, review *webhook.Review, before, after *v1alpha1.Tenant) error {
-	if after == nil || !reshapes(before, after) {
+func (c controller) warn(_ context.Context, review *webhook.Review, before, after *v1alpha1.Tenant) error {
+	if after == nil {
 		return nil
-	}
-	if err := hub.Read(c.hub, func(t *tree.Tree) error { return Check(t, before, after) }); err != nil {
-		return err
 	}
 	for _, warning := range hub.Read(c.hub, func(t *tree.Tree) []string { return Warnings(t, before, after) }) {
 		review.Warn("%s", warning)
 	}
-	return review.UnlessAdmin(hub.Read(c.hub, func(t *tree.Tree) error { return Authorize(t, before, after) }))
+	return nil
 }

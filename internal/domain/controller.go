@@ -8,16 +8,14 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"banyan.dev/banyan/api/v1alpha1"
-	"banyan.dev/banyan/internal/access"
 	"banyan.dev/banyan/internal/fleet"
 	"banyan.dev/banyan/internal/hub"
 	"banyan.dev/banyan/internal/tree"
-	"banyan.dev/banyan/internal/webhook"
 )
 
 const guardsTask fleet.TaskKind = "domains"
 
-// Setup keeps domains closed in every cluster, and refuses those that a tenant may not have.
+// Setup keeps domains closed in every cluster, and reports those that each tenant has.
 func Setup(h *hub.Hub) {
 	guards := h.Compiler(func(t *tree.Tree, cluster *v1alpha1.Cluster, _ *fleet.Member, _ string) []client.Object {
 		return Guards(t, cluster)
@@ -39,14 +37,5 @@ func Setup(h *hub.Hub) {
 			tenant.Status.Domains = &bound
 		}
 		return nil
-	})
-	webhook.Validate(h.Webhook, v1alpha1.Resource("tenants"), func(_ context.Context, review *webhook.Review, before, after *v1alpha1.Tenant) error {
-		if after == nil {
-			return nil
-		}
-		if err := hub.Read(h, func(t *tree.Tree) error { return Check(t, before, after) }); err != nil {
-			return err
-		}
-		return review.UnlessAdmin(hub.Read(h, func(t *tree.Tree) error { return Authorize(t, access.CallerOf(review), before, after) }))
 	})
 }

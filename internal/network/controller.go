@@ -99,13 +99,10 @@ func (c controller) reportNamespace(_ context.Context, pass *hub.Pass, own *v1al
 	return nil
 }
 
+// reviewTenant only warns. What refuses a Tenant is in tenant.Rules.
 func (c controller) reviewTenant(_ context.Context, review *webhook.Review, before, after *v1alpha1.Tenant) error {
 	if after == nil {
 		return nil
-	}
-	refusal := hub.Read(c.hub, func(t *tree.Tree) error { return AuthorizeTenant(t, access.CallerOf(review), before, after) })
-	if err := review.UnlessAdmin(refusal); err != nil {
-		return err
 	}
 	return hub.Read(c.hub, func(t *tree.Tree) error {
 		warnOfMissing(t, review, after.Name, after.Spec.Network.AllowFrom)
@@ -117,7 +114,7 @@ func (c controller) reviewTenant(_ context.Context, review *webhook.Review, befo
 			}
 			warnOfWide(review, all)
 		}
-		return CheckTenant(t, before, after)
+		return nil
 	})
 }
 

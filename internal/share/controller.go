@@ -67,12 +67,6 @@ func Setup(h *hub.Hub) {
 	hub.Reconcile(h, c.reportKind)
 	hub.Reconcile(h, c.reportTenant)
 	webhook.Validate(h.Webhook, v1alpha1.Resource("sharedkinds"), c.reviewKind)
-	webhook.Validate(h.Webhook, v1alpha1.Resource("tenants"), func(_ context.Context, _ *webhook.Review, before, after *v1alpha1.Tenant) error {
-		if after == nil {
-			return nil
-		}
-		return hub.Read(h, func(t *tree.Tree) error { return CheckLabels(t, before, after) })
-	})
 }
 
 // Guards returns the policies of sharing in one cluster.

@@ -38,12 +38,31 @@ func (c controller) review(ctx context.Context, review *webhook.Review, before, 
 			return err
 		}
 	}
-	return hub.Read(c.hub, func(t *tree.Tree) error {
+	err := hub.Read(c.hub, func(t *tree.Tree) error {
 		if parent := after.Spec.Parent; parent != "" && t.Tenant(parent) == nil {
 			review.Warn("tenant %q waits for its parent %q, and grants nothing until that exists", after.Name, parent)
 		}
 		return Check(t, before, after)
 	})
+	if err != nil {
+		return err
+	}
+	return c.askRules(review, before, after)
+}
+
+// askRules returns the first refusal.
+func (c controller) askRules(review *webhook.Review, before, after *v1alpha1.Tenant) (err error) {
+	for _, rule := range Rules {
+		if rule.Check != nil {
+			err = hub.Read(c.hub, func(t *tree.Tree) error { return rule.Check(t, before, after) })
+		} else {
+			err = review.UnlessAdmin(hub.Read(c.hub, func(t *tree.Tree) error { return rule.Authorize(t, access.CallerOf(review), before, after) }))
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // reviewName runs before the API server notices that a Tenant already exists, so it looks for itself.

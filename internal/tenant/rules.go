@@ -9,8 +9,37 @@ import (
 
 	"banyan.dev/banyan/api/v1alpha1"
 	"banyan.dev/banyan/internal/access"
+	"banyan.dev/banyan/internal/budget"
+	"banyan.dev/banyan/internal/confine"
+	"banyan.dev/banyan/internal/domain"
+	"banyan.dev/banyan/internal/network"
+	"banyan.dev/banyan/internal/share"
 	"banyan.dev/banyan/internal/tree"
 )
+
+// Rule is one concern's say on a Tenant that is created or changed. It has either function. Before is nil for a new one.
+type Rule struct {
+	// Field is what a refusal is about.
+	Field string
+	// Check holds for everyone.
+	Check func(t *tree.Tree, before, after *v1alpha1.Tenant) error
+	// Authorize holds for all but platform admins.
+	Authorize func(t *tree.Tree, caller access.Caller, before, after *v1alpha1.Tenant) error
+}
+
+// Rules are what the hub's webhook and banyan check ask, in this order, after this package's own. They count on there being no cycle.
+var Rules = []Rule{
+	{Field: "spec.budget", Check: budget.CheckTenant},
+	{Field: "spec.allow", Check: confine.Check},
+	{Field: "spec.nodes", Authorize: func(t *tree.Tree, _ access.Caller, before, after *v1alpha1.Tenant) error {
+		return confine.Authorize(t, before, after)
+	}},
+	{Field: "spec.network", Authorize: network.AuthorizeTenant},
+	{Field: "spec.network", Check: network.CheckTenant},
+	{Field: "spec.domains", Check: domain.Check},
+	{Field: "spec.domains", Authorize: domain.Authorize},
+	{Field: "spec", Check: share.CheckLabels},
+}
 
 // Authorize refuses a caller who does not own the tenant's parent or, for a move, both parents.
 // Before is nil for a creation, and after for a deletion.
