@@ -23,6 +23,7 @@ import (
 	"k8s.io/client-go/applyconfigurations"
 	"k8s.io/kubernetes/pkg/api/legacyscheme"
 	"k8s.io/utils/ptr"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 )
 
 // policies are a cluster's bound policies, by name.
@@ -33,18 +34,16 @@ type policies struct {
 	warm sync.Map
 }
 
-type validatingPolicy struct {
-	*admissionv1.ValidatingAdmissionPolicy
-	match     *criteria
-	bindings  []binding[*admissionv1.ValidatingAdmissionPolicyBinding]
-	validator func() *validator
-}
+type (
+	validatingPolicy = boundPolicy[*validating.Policy, *validating.PolicyBinding, *validator]
+	mutatingPolicy   = boundPolicy[*mutating.Policy, *mutating.PolicyBinding, mutating.PolicyEvaluator]
+)
 
-type mutatingPolicy struct {
-	*admissionv1.MutatingAdmissionPolicy
-	match     *criteria
-	bindings  []binding[*admissionv1.MutatingAdmissionPolicyBinding]
-	evaluator func() mutating.PolicyEvaluator
+type boundPolicy[P, B, C any] struct {
+	of       P
+	match    *criteria
+	bindings []binding[B]
+	compiled func() C
 }
 
 type binding[B any] struct {
@@ -54,41 +53,26 @@ type binding[B any] struct {
 
 func newPolicies(compiled *Compiled, cluster State) *policies {
 	return &policies{
-		validating: sync.OnceValue(func() (bound []*validatingPolicy) {
-			bindings := map[string][]binding[*admissionv1.ValidatingAdmissionPolicyBinding]{}
-			for _, b := range List[*admissionv1.ValidatingAdmissionPolicyBinding](cluster, "") {
-				bindings[b.Spec.PolicyName] = append(bindings[b.Spec.PolicyName], bind(b, b.Spec.MatchResources))
-			}
-			for _, policy := range List[*admissionv1.ValidatingAdmissionPolicy](cluster, "") {
-				if len(bindings[policy.Name]) > 0 && policy.Spec.MatchConstraints != nil {
-					bound = append(bound, &validatingPolicy{
-						policy, newCriteria(policy.Spec.MatchConstraints), bindings[policy.Name],
-						sync.OnceValue(func() *validator { return compiled.validator(policy) }),
-					})
-				}
-			}
-			return bound
-		}),
-		mutating: sync.OnceValue(func() (bound []*mutatingPolicy) {
-			bindings := map[string][]binding[*admissionv1.MutatingAdmissionPolicyBinding]{}
-			for _, b := range List[*admissionv1.MutatingAdmissionPolicyBinding](cluster, "") {
-				bindings[b.Spec.PolicyName] = append(bindings[b.Spec.PolicyName], bind(b, b.Spec.MatchResources))
-			}
-			for _, policy := range List[*admissionv1.MutatingAdmissionPolicy](cluster, "") {
-				if len(bindings[policy.Name]) > 0 && policy.Spec.MatchConstraints != nil {
-					bound = append(bound, &mutatingPolicy{
-						policy, newCriteria(policy.Spec.MatchConstraints), bindings[policy.Name],
-						sync.OnceValue(func() mutating.PolicyEvaluator { return compiled.mutator(policy) }),
-					})
-				}
-			}
-			return bound
-		}),
+		validating: bind(cluster, validating.NewValidatingAdmissionPolicyAccessor, validating.NewValidatingAdmissionPolicyBindingAccessor, compiled.validator),
+		mutating:   bind(cluster, mutating.NewMutatingAdmissionPolicyAccessor, mutating.NewMutatingAdmissionPolicyBindingAccessor, compiled.mutator),
 	}
 }
 
-func bind[B any](b B, match *admissionv1.MatchResources) binding[B] {
-	return binding[B]{b, newCriteria(cmp.Or(match, &admissionv1.MatchResources{}))}
+// bind pairs the policies of one kind with their bindings, when they are first asked for.
+func bind[P, B client.Object, C any](cluster State, readPolicy func(P) generic.PolicyAccessor, readBinding func(B) generic.BindingAccessor, compile func(P) C) func() []*boundPolicy[P, B, C] {
+	return sync.OnceValue(func() (bound []*boundPolicy[P, B, C]) {
+		bindings := map[string][]binding[B]{}
+		for _, b := range List[B](cluster, "") {
+			name, match := readBinding(b).GetPolicyName().Name, readBinding(b).GetMatchResources()
+			bindings[name] = append(bindings[name], binding[B]{b, newCriteria(cmp.Or(match, &admissionv1.MatchResources{}))})
+		}
+		for _, policy := range List[P](cluster, "") {
+			if match, own := readPolicy(policy).GetMatchConstraints(), bindings[policy.GetName()]; len(own) > 0 && match != nil {
+				bound = append(bound, &boundPolicy[P, B, C]{policy, newCriteria(match), own, sync.OnceValue(func() C { return compile(policy) })})
+			}
+		}
+		return bound
+	})
 }
 
 // criteria parse their selectors once.
@@ -152,8 +136,8 @@ func (p *passage) warmUp(attributes admission.Attributes) {
 		return
 	}
 	for _, policy := range p.policies.validating() {
-		if matches, _, _ := p.matches(attributes, policy.match); matches && (p.Skip == nil || !p.Skip(policy.Name)) {
-			go policy.validator()
+		if matches, _, _ := p.matches(attributes, policy.match); matches && (p.Skip == nil || !p.Skip(policy.of.Name)) {
+			go policy.compiled()
 		}
 	}
 }
@@ -168,21 +152,21 @@ func (p *passage) mutateByPolicies(ctx context.Context, attributes admission.Att
 		if matches, _, _ := p.matches(attributes, policy.match); !matches {
 			continue
 		}
-		hook := mutating.PolicyHook{Policy: policy.MutatingAdmissionPolicy}
+		hook := mutating.PolicyHook{Policy: policy.of}
 		for _, b := range policy.bindings {
 			if matches, _, _ := p.matches(attributes, b.match); !matches {
 				continue
 			}
-			if params, source := p.params(policy.Name, policy.Spec.FailurePolicy, policy.Spec.ParamKind, b.of.Spec.ParamRef); len(params) > 0 {
+			if params, source := p.params(policy.of.Name, policy.of.Spec.FailurePolicy, policy.of.Spec.ParamKind, b.of.Spec.ParamRef); len(params) > 0 {
 				if hook.Bindings = append(hook.Bindings, b.of); source != nil {
 					hook.ParamInformer, hook.ParamScope = source, source.kind.scope()
 				}
 			}
 		}
 		if len(hook.Bindings) > 0 {
-			hook.Evaluator = policy.evaluator()
+			hook.Evaluator = policy.compiled()
 			hooks = append(hooks, hook)
-			converters.typed = converters.typed || slices.ContainsFunc(policy.Spec.Mutations, func(m admissionv1.Mutation) bool { return m.ApplyConfiguration != nil })
+			converters.typed = converters.typed || slices.ContainsFunc(policy.of.Spec.Mutations, func(m admissionv1.Mutation) bool { return m.ApplyConfiguration != nil })
 		}
 	}
 	if len(hooks) > 0 {
@@ -215,7 +199,7 @@ func (p *passage) validateByPolicies(ctx context.Context, attributes admission.A
 	versioned := map[schema.GroupVersionKind]*admission.VersionedAttributes{}
 	for _, policy := range p.policies.validating() {
 		matches, resource, kind := p.matches(attributes, policy.match)
-		if !matches || (p.Skip != nil && p.Skip(policy.Name)) {
+		if !matches || (p.Skip != nil && p.Skip(policy.of.Name)) {
 			continue
 		}
 		for _, b := range policy.bindings {
@@ -224,23 +208,23 @@ func (p *passage) validateByPolicies(ctx context.Context, attributes admission.A
 			}
 			if versioned[kind] == nil {
 				converted, err := admission.NewVersionedAttributes(attributes, kind, p.Kind.interfaces)
-				if p.findings.Refuse(policy.Name, err); err != nil {
+				if p.findings.Refuse(policy.of.Name, err); err != nil {
 					continue
 				}
 				versioned[kind] = converted
 			}
-			params, _ := p.params(policy.Name, policy.Spec.FailurePolicy, policy.Spec.ParamKind, b.of.Spec.ParamRef)
+			params, _ := p.params(policy.of.Name, policy.of.Spec.FailurePolicy, policy.of.Spec.ParamKind, b.of.Spec.ParamRef)
 			for _, param := range params {
-				result := policy.validator().validate(func(with validating.Validator) validating.ValidateResult {
+				result := policy.compiled().validate(func(with validating.Validator) validating.ValidateResult {
 					return with.Validate(ctx, resource, versioned[kind], param, p.namespace, celconfig.RuntimeCELCostBudget, asker)
 				})
-				p.record(policy, b.of.Spec.ValidationActions, result, valid)
+				p.record(policy.of, b.of.Spec.ValidationActions, result, valid)
 			}
 		}
 	}
 }
 
-func (p *passage) record(policy *validatingPolicy, actions []admissionv1.ValidationAction, result validating.ValidateResult, valid bool) {
+func (p *passage) record(policy *validating.Policy, actions []admissionv1.ValidationAction, result validating.ValidateResult, valid bool) {
 	for i, decision := range result.Decisions {
 		failed := decision.Evaluation == validating.EvalError
 		if (failed && !valid) || (!failed && decision.Action == validating.ActionAdmit) {
