@@ -137,8 +137,9 @@ func (w *world) step() {
 	}
 }
 
-// settle lets every write land until the manager makes no more.
+// settle brings every cluster within reach, and lets every write land until the manager makes no more.
 func (w *world) settle() {
+	w.lost = [simulatedClusters]bool{}
 	for range 50 {
 		for _, n := range w.namespaces {
 			if n.writing >= 0 {
@@ -187,7 +188,6 @@ func TestWhatIsHeldOnlyFallsUnderABudgetThatIsPassed(t *testing.T) {
 				}
 			}
 		}
-		w.lost = [simulatedClusters]bool{}
 		w.settle()
 		for b, hard := range w.sums(func(n *simulated) int64 { return n.hard }) {
 			if hard > w.limits[b] {
@@ -202,7 +202,6 @@ func TestADemandThatFitsIsMetInTheEnd(t *testing.T) {
 		for range 200 {
 			w.step()
 		}
-		w.lost = [simulatedClusters]bool{}
 		w.settle()
 
 		n := w.namespaces[w.random.IntN(len(w.namespaces))]
@@ -225,7 +224,6 @@ func TestNoRoomIsLeftOverAtRest(t *testing.T) {
 		for range 200 {
 			w.step()
 		}
-		w.lost = [simulatedClusters]bool{}
 		w.settle()
 		held := w.sums((*simulated).held)
 		for _, n := range w.namespaces {
