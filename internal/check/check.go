@@ -157,7 +157,7 @@ func (r *run) store(e *entry, admitted map[string]client.Object) {
 	}
 }
 
-// noteUnbound tells of each policy in the documents that nothing puts in force, and of each binding whose policy is not known.
+// noteUnbound tells of each validating policy in the documents that nothing puts in force, and of each binding whose policy is not known.
 func (r *run) noteUnbound(documents []manifest.Document, results []Result) {
 	stored := r.stored(cmp.Or(r.Options.Cluster, v1alpha1.HubCluster))
 	bound := sync.OnceValue(func() sets.Set[string] {

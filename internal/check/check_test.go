@@ -10,6 +10,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"banyan.dev/banyan/api/v1alpha1"
+	"banyan.dev/banyan/internal/admit"
 	"banyan.dev/banyan/internal/manifest"
 	"banyan.dev/banyan/internal/tree"
 )
@@ -256,15 +257,15 @@ func TestPod(t *testing.T) {
 	t.Parallel()
 	cluster := company(t, "").Cluster(v1alpha1.HubCluster)
 	namespace := &tree.Namespace{Name: "old", Labels: map[string]string{v1alpha1.TenantLabel: "payments"}, Annotations: map[string]string{"openshift.io/sa.scc.uid-range": "1000/10"}}
-	pod := &corev1.Pod{ObjectMeta: metav1.ObjectMeta{Name: "p"}, Spec: corev1.PodSpec{
+	pod := &corev1.Pod{ObjectMeta: metav1.ObjectMeta{Name: "p", Annotations: map[string]string{"openshift.io/required-scc": "restricted-v2"}}, Spec: corev1.PodSpec{
 		Containers: []corev1.Container{{Name: "c", Image: image}}, SecurityContext: &corev1.PodSecurityContext{RunAsUser: new(int64(1001))},
 	}}
-	if outcome := cluster.Pod(t.Context(), namespace, pod, nil); outcome.Refused() || outcome.SCC.Name != "restricted-v2" {
-		t.Errorf("within the namespace's own range: got %+v", outcome)
+	if findings := cluster.Pod(t.Context(), namespace, pod); len(findings) > 0 {
+		t.Errorf("within the namespace's own range: got %+v", findings)
 	}
 	pod.Spec.HostNetwork = true
-	if outcome := cluster.Pod(t.Context(), namespace, pod, nil); !outcome.Refused() {
-		t.Errorf("on the host's network: got %+v", outcome)
+	if findings := cluster.Pod(t.Context(), namespace, pod); !findings.Has(admit.Refusal) {
+		t.Errorf("on the host's network: got %+v", findings)
 	}
 }
 
@@ -272,14 +273,34 @@ func TestDecode(t *testing.T) {
 	t.Parallel()
 	const metadata = "name: g, namespace: banyan-acme"
 	documents := parse(t, own("Grant", metadata, "{role: view, subjects: [{kind: User, name: a}]}")+own("Grant", metadata, "{subjects: []}")+deployment(1, image))
-	if grant, ok, err := Decode(documents[0]); !ok || err != nil || grant.(*v1alpha1.Grant).Spec.Scope != v1alpha1.ScopeNamespaces {
+	if grant, err := Decode(documents[0]); err != nil || grant.(*v1alpha1.Grant).Spec.Scope != v1alpha1.ScopeNamespaces {
 		t.Errorf("a Grant: got %+v, %v", grant, err)
 	}
-	_, _, err := Decode(documents[1])
+	_, err := Decode(documents[1])
 	if mistake, ok := errors.AsType[*manifest.Error](err); !ok || mistake.Position.Line != 9 {
 		t.Errorf("a Grant with no role: got %v", err)
 	}
-	if _, ok, err := Decode(documents[2]); ok || err != nil {
-		t.Errorf("a Deployment: got %t, %v", ok, err)
+	if other, err := Decode(documents[2]); other != nil || err != nil {
+		t.Errorf("a Deployment: got %v, %v", other, err)
 	}
+}
+
+func TestEachConcernHasItsSayOnATenant(t *testing.T) {
+	stories := map[string]story{}
+	for spec, says := range map[string]string{
+		"budget: {requests.cpu: 11}":              "above it has only 10",
+		"allow: {storageClasses: [slow]}":         "allows only fast",
+		"nodes: {tolerations: [{key: gpu}]}":      "only a platform admin gives that",
+		"network: {isolation: Global}":            "only a platform admin makes",
+		"network: {allowFrom: [other]}":           "is openable to nobody",
+		"domains: [example.org]":                  "outside those of the tenants above it",
+		"domains: [pay.acme.example.com]":         "would close it to the rest",
+		"namespaceLabels: {banyan.dev/tenant: b}": "spec.namespaceLabels",
+	} {
+		stories[spec] = story{
+			existing: own("Tenant", "name: closed", "{parent: payments, network: {openableTo: []}}"),
+			files:    own("Tenant", "name: a", "{parent: closed, "+spec+"}"), options: Options{User: person("lead")}, verdict: Refused, says: []string{says},
+		}
+	}
+	tell(t, stories)
 }

@@ -189,21 +189,21 @@ func typed(object client.Object) (client.Object, error) {
 var ownCatalog = sync.OnceValue(func() *admit.Catalog { return admit.NewCatalog(installed) })
 
 // Decode returns the typed object, with its defaults, of a document that is a Namespace or of a kind that the tree holds.
-// It is false for any other. What the kind's schema refuses is a *manifest.Error.
-func Decode(document manifest.Document) (_ client.Object, ok bool, _ error) {
+// It is nil for any other. What the kind's schema refuses is a *manifest.Error.
+func Decode(document manifest.Document) (client.Object, error) {
 	if kind := document.Object.GroupVersionKind().GroupKind(); !ofTree(kind) && kind != namespaceKind {
-		return nil, false, nil
+		return nil, nil
 	}
 	e := read(ownCatalog(), document, "")
 	object, err := e.decode()
 	if object == nil {
-		return nil, err != nil, err
+		return nil, err
 	}
 	if err := e.fault(e.kind.Validate(object)); err != nil {
-		return nil, true, err
+		return nil, err
 	}
 	if object, err = typed(object); err != nil {
-		return nil, true, e.Errorf("", "%w", err)
+		return nil, e.Errorf("", "%w", err)
 	}
-	return object, true, nil
+	return object, nil
 }

@@ -35,17 +35,7 @@ type door struct {
 	findings admit.Findings
 }
 
-// Review returns what the hub's webhook would refuse a platform admin. Before is nil for a new object.
-func (m *Model) Review(before, after client.Object) error {
-	var refusals []error
-	for _, finding := range m.review(nil, before, after) {
-		if finding.Severity == admit.Refusal {
-			refusals = append(refusals, errors.New(finding.Message))
-		}
-	}
-	return errors.Join(refusals...)
-}
-
+// review returns what the hub's webhooks would say of an object. Before is nil for a new one.
 func (m *Model) review(caller *access.Caller, before, after client.Object) admit.Findings {
 	d := &door{Model: m, caller: caller}
 	if namespace, isNamespace := after.(*corev1.Namespace); isNamespace && before == nil {

@@ -77,12 +77,12 @@ func FromHub(ctx context.Context, hub Hub, documents []manifest.Document, option
 	m := NewModel(v.Tree)
 	for _, tenant := range tenants {
 		for _, hidden := range v.Hidden(tenant) {
-			m.Doubt(hidden, fmt.Sprintf("you may not read tenant %s, so its Guardrails and Grants were not applied", hidden))
+			m.doubts[hidden] = fmt.Sprintf("you may not read tenant %s, so its Guardrails and Grants were not applied", hidden)
 		}
 	}
 	for _, top := range v.Tops() {
 		if _, hidden := m.doubts[top]; len(refused) > 0 && !hidden {
-			m.Doubt(top, fmt.Sprintf("you may not list the hub's %s, so those of a new hub stood in", prose.List(refused)))
+			m.doubts[top] = fmt.Sprintf("you may not list the hub's %s, so those of a new hub stood in", prose.List(refused))
 		}
 	}
 	for _, namespace := range namespaces {

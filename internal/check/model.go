@@ -49,7 +49,7 @@ type Model struct {
 	params store
 	// applied holds the JSON of each object that is known only by its manifest.
 	applied map[client.Object][]byte
-	// doubts says, by tenant, why its rules are not all known.
+	// doubts says, by tenant, why its rules are not all known. Nothing in its subtree counts as admitted.
 	doubts map[string]string
 	// unread says, by cluster/name, why a namespace of the tree is known only from an index.
 	unread map[string]string
@@ -118,9 +118,6 @@ func (m *Model) Put(cluster string, objects ...client.Object) {
 	}
 	clear(m.clusters)
 }
-
-// Doubt marks a tenant whose rules the model does not hold in full. Nothing in its subtree counts as admitted.
-func (m *Model) Doubt(tenant, reason string) { m.doubts[tenant] = reason }
 
 // Load stores documents without judging them. One that cannot be read is a *manifest.Error; one of an unknown kind is passed over.
 func (m *Model) Load(documents []manifest.Document, options Options) error {
@@ -257,7 +254,7 @@ func (m *Model) outline(tenant string) {
 	}
 	if top := lineage[len(lineage)-1]; m.Tree.Tenant(top) == nil {
 		m.Tree.Put(&v1alpha1.Tenant{ObjectMeta: metav1.ObjectMeta{Name: top}})
-		m.Doubt(top, fmt.Sprintf("tenant %s is not known, or is refused, so its rules and Grants were not applied; add it with --existing or --hub", top))
+		m.doubts[top] = fmt.Sprintf("tenant %s is not known, or is refused, so its rules and Grants were not applied; add it with --existing or --hub", top)
 		clear(m.clusters)
 	}
 }

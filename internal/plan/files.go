@@ -67,7 +67,7 @@ func ReadFiles(documents []manifest.Document) (Files, error) {
 
 // decode returns nil for a kind that plans do not cover.
 func decode(document manifest.Document) (client.Object, error) {
-	object, _, err := check.Decode(document)
+	object, err := check.Decode(document)
 	if kind := document.Object.GroupVersionKind(); err == nil && kind.Group == rbacv1.GroupName {
 		_, _, err = roles.Decode(document)
 		if other := map[string]client.Object{

@@ -147,7 +147,7 @@ func (p *planner) findRefusedPods(ctx context.Context, atRisk []outcome, before 
 		}
 		if former := p.judge(before, cluster, own); former != nil {
 			eachOf(ctx, suspects, func(w *workload) {
-				known := former.Pod(ctx, w.was, w.pod, nil).Findings
+				known := former.Pod(ctx, w.was, w.pod)
 				w.findings = slices.DeleteFunc(w.findings, func(f admit.Finding) bool { return slices.Contains(known, f) })
 			})
 		}
@@ -177,7 +177,7 @@ func (p *planner) noteUnread(workloads []*workload) {
 
 // refused returns the workloads whose next pods a cluster would refuse.
 func (p *planner) refused(ctx context.Context, cluster *check.Cluster, workloads []*workload) []*workload {
-	eachOf(ctx, workloads, func(w *workload) { w.findings = cluster.Pod(ctx, w.will, w.pod, nil).Findings })
+	eachOf(ctx, workloads, func(w *workload) { w.findings = cluster.Pod(ctx, w.will, w.pod) })
 	for _, w := range workloads {
 		for _, finding := range w.findings {
 			// A pod that runs has the ServiceAccount and the classes that it names.

@@ -20,17 +20,12 @@ import (
 // Set is one cluster's ClusterRoles, by name. It shares them with its callers, who must not change them.
 type Set map[string]*rbacv1.ClusterRole
 
-// NewSet returns a set of these roles. Of two with one name, the later counts.
-func NewSet(roles ...rbacv1.ClusterRole) Set {
-	s := make(Set, len(roles))
-	for i := range roles {
-		s[roles[i].Name] = &roles[i]
+var stock = sync.OnceValue(func() Set {
+	s := Set{}
+	for _, role := range slices.Concat(bootstrappolicy.ClusterRoles(), bootstrappolicy.ControllerRoles()) {
+		s[role.Name] = &role
 	}
 	return s
-}
-
-var stock = sync.OnceValue(func() Set {
-	return NewSet(slices.Concat(bootstrappolicy.ClusterRoles(), bootstrappolicy.ControllerRoles())...)
 })
 
 // Stock returns the ClusterRoles of a new cluster, before aggregation.
