@@ -246,8 +246,9 @@ func TestMembersOwnRoleOfTheSameNameIsNeitherUsedNorChanged(t *testing.T) {
 	}
 }
 
+// It is not parallel: until an owner's role has followed, RBAC lets no owner bind edit.
 func TestBuiltInRolesFollowAggregationOnTheHubAndInTheMember(t *testing.T) {
-	c := parallelCompany(t)
+	c := newCompany(t, h.Shared(t))
 	space := c.space(t)
 	for resource, cluster := range map[string]client.Client{"hubthings": c.Hub.Client, "eastthings": c.East.Client} {
 		extension := roleFor(h.Name("extension"), resource)
