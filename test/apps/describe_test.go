@@ -13,6 +13,7 @@ import (
 func TestDescribeReadsClaimsFromTheCluster(t *testing.T) {
 	t.Parallel()
 	m := newTeam(t, h.Shared(t))
+	m.Listed(t, m.tenant, m.namespace)
 	for range 2 {
 		claim := newClaim(m.namespace)
 		claim.Spec.Image = ""

@@ -44,6 +44,7 @@ func TestOffboardingFromASubtreeLeavesTheRestAndSaysSo(t *testing.T) {
 	team, lead, leaver := h.Tenant("team", company), h.NewUser(t, "lead"), h.NewUser(t, "leaver")
 	space, inherited := h.Space(team, "shop", "east"), h.Grant(company, "view", leaver.Subject())
 	f.Setup(t, company, team, space, inherited, h.Grant(team, "owner", lead.Subject()), h.Grant(team, "edit", leaver.Subject()))
+	f.Listed(t, team, space.Name)
 	own, strong := roleBinding(space.Name, "admin", users(leaver)...), roleBinding(space.Name, "system:persistent-volume-provisioner", users(leaver, h.NewUser(t, "other"))...)
 	wide := clusterRoleBinding("view", users(leaver)...)
 	h.Create(t, f.East.Client, own, strong, wide)

@@ -55,6 +55,7 @@ func TestEachAnswerHasItsPath(t *testing.T) {
 	part := clusterRole("gadgets", rule("get", "example.com", "gadgets"))
 	part.Labels = map[string]string{"rbac.authorization.k8s.io/aggregate-to-edit": "true"}
 	f.Setup(t, part, company, team, grant, space)
+	f.Listed(t, team, space.Name)
 	h.Eventually(t, func() error {
 		return h.NewUser(t, "probe", group).Can(f.East, h.Right{Verb: "get", Resource: "gadgets.example.com", Namespace: space.Name})
 	})
@@ -66,6 +67,13 @@ func TestEachAnswerHasItsPath(t *testing.T) {
 	h.Says(t, banyan.OK("access", member.Name, "--group", group),
 		"group:"+group+" east/"+space.Name+" Grant "+grant.Name+" of "+company.Name+" (edit) banyan:edit", "system:aggregate-to-view", "group:system:authenticated")
 	lacks(t, banyan.OK("access", member.Name), space.Name)
+
+	// An owner's role takes one more round of aggregation than edit.
+	owner := h.NewUser(t, "owner")
+	h.Create(t, f.Hub.Client, roleBinding(space.Namespace, "banyan:owner", users(owner)...))
+	h.Eventually(t, func() error {
+		return owner.Can(f.Hub, h.Right{Verb: "get", Resource: "gadgets.example.com", Namespace: space.Namespace})
+	})
 	h.Says(t, banyan.OK("roles", "show", "banyan:owner"), "gadgets.example.com yes - - - - - - - - "+part.Name)
 }
 
@@ -78,6 +86,7 @@ func TestAnOwnerGetsAnswersForHerSubtreeAndIsToldWhatSheCannotRead(t *testing.T)
 	editors.Spec.Clusters = h.Env("prod")
 	f.Setup(t, company, team, other, space, h.Space(other, "far", "east"), editors, h.Grant(company, "admin", boss.Subject()),
 		h.Grant(team, "owner", lead.Subject()), h.Grant(team, "view", viewer.Subject()), h.Grant(other, "owner", stranger.Subject()))
+	f.Listed(t, team, space.Name)
 
 	got := f.CLI(t, lead).Exits(cli.ExitFinding, "who-can", "get", "secrets")
 	h.Says(t, got.Stdout, editor.Name+" east/"+space.Name+" Grant "+editors.Name, boss.Name+" east/"+space.Name+" RoleBinding banyan:admin, by Banyan")
@@ -110,15 +119,9 @@ func TestAnOwnersAnswersAreRightInEachOfManyLikeNamespaces(t *testing.T) {
 	h.Eventually(t, func() error {
 		return errors.Join(viewer.Can(f.East, h.Right{Verb: "get", Resource: "secrets", Namespace: a}), viewer.Can(f.East, h.Right{Verb: "get", Resource: "secrets", Namespace: c}))
 	})
-	banyan := f.CLI(t, lead)
-	h.Eventually(t, func() error {
-		if listed := banyan.OK("namespaces"); strings.Count(listed, "open") != len(spaces) {
-			return errors.New(listed)
-		}
-		return nil
-	})
+	f.Listed(t, team, a, b, c)
 
-	got := banyan.Exits(cli.ExitFinding, "who-can", "get", "secrets", "--cluster", "east").Stdout
+	got := f.CLI(t, lead).Exits(cli.ExitFinding, "who-can", "get", "secrets", "--cluster", "east").Stdout
 	h.Says(t, got, fmt.Sprintf("%s east/%s, east/%s, east/%s Grant %s", editor.Name, a, b, c, editors.Name),
 		viewer.Name+" east/"+a+" RoleBinding "+byRole.Name+", by hand", viewer.Name+" east/"+c+" RoleBinding "+byClusterRole.Name+", by hand")
 	if rows := strings.Count(got, "\n"+viewer.Name+" "); rows != 2 {

@@ -14,6 +14,7 @@ func TestDescribeShowsWhatComesFromAncestorsThatTheCallerCannotRead(t *testing.T
 	parent.bind(rail)
 	child := newTeam(t, parent, "allow: {registries: [example.com/child]}")
 	h.Refused(t, h.Read(t.Context(), child.hub(), rail.DeepCopy()), "cannot get")
+	child.f.Listed(t, child.Tenant, child.namespace)
 
 	for _, name := range []string{child.Name, child.namespace} {
 		h.Says(t, child.f.CLI(t, child.owner).OK("describe", name),

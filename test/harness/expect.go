@@ -11,6 +11,7 @@ import (
 	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/wait"
 	"k8s.io/client-go/util/retry"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -130,6 +131,26 @@ func (f *Fleet) Reports(tb testing.TB, object v1alpha1.Reporter, reason string, 
 		}
 		return nil
 	})
+}
+
+// Listed waits until the command finds the namespaces of a tenant's Spaces. Their indexes follow Ready by a moment.
+func (f *Fleet) Listed(tb testing.TB, tenant *v1alpha1.Tenant, spaces ...string) {
+	tb.Helper()
+	home := v1alpha1.HomeOf(tenant.Name)
+	for _, name := range spaces {
+		space := &v1alpha1.Space{ObjectMeta: metav1.ObjectMeta{Namespace: home, Name: name}}
+		f.Ready(tb, space)
+		for _, cluster := range space.Status.Clusters {
+			Eventually(tb, func() error {
+				var index v1alpha1.NamespaceIndex
+				err := f.Hub.Client.Get(tb.Context(), client.ObjectKey{Namespace: home, Name: cluster}, &index)
+				if err != nil || slices.Contains(index.Namespaces, v1alpha1.IndexedNamespace{Name: name}) {
+					return err
+				}
+				return fmt.Errorf("want %s open in the index of %s, got %+v", name, cluster, index.Namespaces)
+			})
+		}
+	}
 }
 
 // Setup creates objects on the hub as its admin, and waits until those that report it are Ready.

@@ -65,6 +65,7 @@ func TestAManagerWithTheChartsSwitches(t *testing.T) {
 	s.tenant.Spec.Budget = cpu("2")
 	space := h.Space(s.tenant, "shop")
 	s.Setup(t, s.tenant, h.Grant(s.tenant, "edit", s.developer.Subject()), space)
+	s.Listed(t, s.tenant, space.Name)
 	s.namespace, s.pod = space.Name, h.Pod(space.Name)
 	s.pod.Spec.Containers[0].Resources.Requests = corev1.ResourceList{corev1.ResourceCPU: resource.MustParse("500m")}
 	h.Eventually(t, func() error { return s.developer.In(s.Hub).Create(t.Context(), s.pod) })

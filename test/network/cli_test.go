@@ -13,12 +13,8 @@ import (
 // indexed waits until the command can find the company's namespaces.
 func (c *company) indexed(t *testing.T) {
 	t.Helper()
-	h.Eventually(t, func() error {
-		if listed := c.CLI(t, c.boss).Run("namespaces").Stdout; !strings.Contains(listed, c.web) || !strings.Contains(listed, c.db) || !strings.Contains(listed, c.ledger) {
-			return fmt.Errorf("the namespaces are:\n%s", listed)
-		}
-		return nil
-	})
+	c.Listed(t, c.shop, c.web, c.db)
+	c.Listed(t, c.bank, c.ledger)
 }
 
 func TestJoinIsolateAndGlobal(t *testing.T) {

@@ -106,12 +106,7 @@ func TestMoveShowsItsPlanAndPrintsWhatItAlwaysDid(t *testing.T) {
 	applyAll(t, f, root, left, right, team, space, h.Grant(root, "owner", boss.Subject()), h.Grant(left, "view", ann.Subject()))
 	banyan, reads := f.CLI(t, boss), h.Right{Verb: "list", Resource: "pods", Namespace: space.Name}
 	rows := []string{ann.Name + " loses view east/" + space.Name + ", hub/" + space.Name, "closed hub/" + space.Name, team.Name + " loses hub"}
-	h.Eventually(t, func() error {
-		if listed := banyan.OK("namespaces"); strings.Count(listed, space.Name) < 2 {
-			return errors.New(listed)
-		}
-		return nil
-	})
+	f.Listed(t, team, space.Name)
 
 	h.Says(t, banyan.Exits(cli.ExitFine, "move", team.Name, "--to", right.Name, "--dry-run").Stderr, rows...)
 	h.Says(t, banyan.Exits(cli.ExitFinding, "move", team.Name, "--to", right.Name, "--confirm").Stderr, "Go on?", "nothing was changed")
