@@ -152,7 +152,8 @@ func TestCapsulesOwnersWorkOnAndAreRefusedWhatTheyWere(t *testing.T) {
 		h.Refused(t, lead.In(f.Hub).Create(ctx, namespaceNamed("kiln-elsewhere")))
 
 		first := h.Pod("kiln-live")
-		h.Create(t, c, first)
+		// Half of the budget may still be on its way to the new namespace.
+		h.Eventually(t, func() error { return c.Create(ctx, first) })
 		if first.Spec.NodeSelector["pool"] != "kiln" {
 			t.Errorf("the pod's nodeSelector is %v", first.Spec.NodeSelector)
 		}

@@ -19,7 +19,7 @@ func TestOneCommandTellsADeveloperWhoseBudgetStoppedThem(t *testing.T) {
 	own.Client = developer.In(c.East)
 	c.place(c.root, c.Hub).fill(t, 3, "")
 	own.fill(t, 1, "")
-	h.Refused(t, own.run(""), c.root.Name)
+	own.overBudget(t, own.pod(""), c.root.Name)
 	c.reports(team, corev1.ResourcePods, "1/3 east=1 tightest="+c.root.Name)
 	c.reports(c.root, corev1.ResourcePods, "4/4 east=1 hub=3 tightest="+c.root.Name)
 

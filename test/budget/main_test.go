@@ -133,6 +133,17 @@ func (p place) fill(t *testing.T, count int, requests string) {
 	}
 }
 
+// overBudget ends the test as soon as a request is admitted, and waits for a refusal with all these parts.
+// They are the lender's words, and it fails open: when it is slow, the quota refuses in its own.
+func (p place) overBudget(t *testing.T, object client.Object, parts ...string) {
+	t.Helper()
+	h.Eventually(t, func() error {
+		err := p.Create(t.Context(), object)
+		h.Refused(t, err, "exceeded quota")
+		return h.IsRefusal(err, parts...)
+	})
+}
+
 func (p place) quota() (*corev1.ResourceQuota, error) {
 	quota := &corev1.ResourceQuota{}
 	return quota, p.cluster.Client.Get(context.Background(), client.ObjectKey{Namespace: p.name, Name: budget.QuotaName}, quota)

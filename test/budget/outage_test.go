@@ -105,7 +105,7 @@ func TestLeavingByForceReleasesWhatADeadMemberHeld(t *testing.T) {
 	}
 	c.CLI(t, nil).OK("leave", east.Name, "--force")
 	places[1].fill(t, 10-countPods(t, places[1]), "")
-	h.Refused(t, places[1].run(""), "10 is in use")
+	places[1].overBudget(t, places[1].pod(""), "10 is in use")
 
 	// One that was given up for dead and joins again is adopted like any other: nothing is evicted.
 	thaw()
@@ -148,6 +148,7 @@ func TestWritesAreFewForAChangeAndNoneAtRest(t *testing.T) {
 
 	writes := c.RecordWrites(t)
 	h.Must(t, p.run(""))
+	c.reports(c.root, corev1.ResourcePods, "1/160 hub=1 tightest="+c.root.Name)
 	c.Settle(t)
 	if got := writes(); len(got) != 2 {
 		t.Errorf("a pod that fits causes %v, want the status of its two tenants", got)

@@ -63,7 +63,7 @@ func TestEveryKindOfNameIsLentAndLimited(t *testing.T) {
 	for _, test := range tests {
 		h.Must(t, places[1].Create(t.Context(), test.object(places[1]), client.DryRunAll))
 		h.Create(t, places[1], test.object(places[1]))
-		h.Refused(t, places[0].Create(t.Context(), test.object(places[0])), "exceeded quota", c.root.Name)
+		places[0].overBudget(t, test.object(places[0]), c.root.Name)
 	}
 }
 
@@ -102,7 +102,7 @@ func TestACustomResourceIsCountedWhenItsCRDComesAfterTheBudget(t *testing.T) {
 	})
 	h.Eventually(t, func() error { return places[1].Create(t.Context(), widget(places[1])) })
 	h.Create(t, places[1], widget(places[1]))
-	h.Refused(t, places[0].Create(t.Context(), widget(places[0])), "budget of 2, of which 2 is in use")
+	places[0].overBudget(t, widget(places[0]), "budget of 2, of which 2 is in use")
 	c.reports(c.root, corev1.ResourceName("count/widgets."+group), "2/2 east=2 tightest="+c.root.Name)
 }
 
@@ -184,7 +184,7 @@ func TestANamespaceGoesOnWhileAPolicyRefusesChangesToItsQuota(t *testing.T) {
 	for range 8 {
 		h.Must(t, p.run(""))
 	}
-	h.Refused(t, p.run(""), "budget of 8")
+	p.overBudget(t, p.pod(""), "budget of 8")
 }
 
 func TestAScopedQuotaOfTheSameNameIsReplacedDespiteAFinalizer(t *testing.T) {

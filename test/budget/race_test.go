@@ -47,7 +47,7 @@ func TestRaceForABudget(t *testing.T) {
 				slowest = max(slowest, h.Timed(func() { demand.race(t, places) }))
 				// Loans are made to last, and use counted again, while the demand is still there.
 				atRest(t, corev1.ResourcePods, budgeted, places...)
-				h.Refused(t, places[0].run(""), c.root.Name, "budget of 100")
+				places[0].overBudget(t, places[0].pod(""), c.root.Name, "budget of 100")
 				// No pod has been deleted, so there never were more.
 				mostPods, mostHeld = max(mostPods, countPods(t, places...)), max(mostHeld, held())
 				empty(t, places)

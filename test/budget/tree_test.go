@@ -24,9 +24,9 @@ func TestEveryAncestorBindsAndStatusSaysWhich(t *testing.T) {
 	one, other := c.place(below, c.East), c.place(second, c.Hub)
 
 	one.fill(t, 7, "")
-	h.Refused(t, one.run(""), fmt.Sprintf("tenant %q has a budget of 7", first.Name), fmt.Sprintf("ask an owner of %q", c.root.Name))
+	one.overBudget(t, one.pod(""), fmt.Sprintf("tenant %q has a budget of 7", first.Name), fmt.Sprintf("ask an owner of %q", c.root.Name))
 	other.fill(t, 3, "")
-	h.Refused(t, other.run(""), fmt.Sprintf("tenant %q has a budget of 10, of which 10 is in use", c.root.Name))
+	other.overBudget(t, other.pod(""), fmt.Sprintf("tenant %q has a budget of 10, of which 10 is in use", c.root.Name))
 
 	c.reports(c.root, corev1.ResourcePods, "10/10 east=7 hub=3 tightest="+c.root.Name)
 	c.reports(below, corev1.ResourcePods, "7 east=7 tightest="+first.Name)
@@ -63,7 +63,7 @@ func TestLoweringBelowUseEvictsNothingAndStopsGrowth(t *testing.T) {
 
 	c.setBudget(c.root, "pods=3")
 	for _, p := range places {
-		h.Refused(t, p.run(""), "budget of 3, of which 4 is in use")
+		p.overBudget(t, p.pod(""), "budget of 3, of which 4 is in use")
 		if held := p.holds(t); held != 0 {
 			t.Errorf("the tenant is Ready, and a quota still admits %d pods", held)
 		}
@@ -98,8 +98,8 @@ func TestUseMovesWithASubtreeAndWithANamespace(t *testing.T) {
 
 	h.Must(t, h.Edit(t.Context(), c.owner.In(c.Hub), team, func() { team.Spec.Parent = to.Name }))
 	c.Ready(t, team)
-	h.Refused(t, moving.run(""), to.Name, "5 is in use")
-	h.Refused(t, waiting.run(""), to.Name, "5 is in use")
+	moving.overBudget(t, moving.pod(""), to.Name, "5 is in use")
+	waiting.overBudget(t, waiting.pod(""), to.Name, "5 is in use")
 	c.says(to, v1alpha1.ReasonOverBudget, "5 pods of a budget of 4")
 	c.reports(from, corev1.ResourcePods, "0/6 tightest="+from.Name)
 	staying.fill(t, 6, "")
@@ -180,7 +180,7 @@ func TestAReserveIsNeverLent(t *testing.T) {
 	c.Ready(t, kept)
 
 	other := c.place(c.root, c.East)
-	h.Refused(t, other.run("cpu=13"), "8 is reserved by Spaces")
+	other.overBudget(t, other.pod("cpu=13"), "8 is reserved by Spaces")
 	other.fill(t, 1, "cpu=12")
 	h.Must(t, c.enter(c.Hub, kept.Name).run("cpu=4"))
 	h.Must(t, c.enter(c.East, kept.Name).run("cpu=4"))
