@@ -153,6 +153,7 @@ func TestAClusterNamesWhomItTrusts(t *testing.T) {
 	east := &v1alpha1.Cluster{ObjectMeta: metav1.ObjectMeta{Name: c.East.Name}}
 	trust := func(spec v1alpha1.TrustSpec) {
 		h.Must(t, h.Edit(t.Context(), c.Hub.Client, east, func() { east.Spec.Network = spec }))
+		c.Ready(t, east)
 		c.Settle(t)
 	}
 	defer trust(v1alpha1.TrustSpec{})

@@ -93,6 +93,7 @@ func TestDomainsBoundRoutes(t *testing.T) {
 	apps := "apps.pay." + c.domain()
 	setRouting := func(routing *v1alpha1.Routing) {
 		h.Must(t, h.Edit(t.Context(), c.Hub.Client, east, func() { east.Spec.Routing = routing }))
+		c.Ready(t, east)
 		c.Settle(t)
 	}
 	defer setRouting(nil)
