@@ -21,6 +21,10 @@ const floodOfSpaces, floodOfTenants = 320, 8
 // tenantFloods has a neighbour ask last, behind a flood that is spread over many children.
 // All is stored while the manager is paused, so the order does not depend on who is faster.
 func tenantFloods(t *testing.T, f *h.Fleet) {
+	// On a busy machine the pause can outlast the default lease, and a manager that wakes without one exits.
+	f.Manager.Kill()
+	h.Must(t, f.StartManager("--lease-duration=5m"))
+	h.Must(t, f.AwaitWebhook(t.Context()))
 	w := newWorld(t, f, f.East)
 	noisy, quiet := h.Tenant("noisy", w.root), w.Tenants[1]
 	children := []*v1alpha1.Tenant{noisy}

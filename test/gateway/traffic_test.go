@@ -28,7 +28,6 @@ func TestThroughTraefik(t *testing.T) {
 			"NamesakeServices":        namesakeServices,
 			"RewriteTable":            rewriteTable,
 			"TrailingSlash":           trailingSlash,
-			"WeightedSplit":           weightedSplit,
 			"Edge":                    edge,
 			"Reencrypt":               reencrypt,
 			"Passthrough":             passthrough,
@@ -45,6 +44,8 @@ func TestThroughTraefik(t *testing.T) {
 			})
 		}
 	})
+	// Alone, because each reload of Traefik starts its round over the backends again.
+	t.Run("WeightedSplit", func(t *testing.T) { weightedSplit(t, s.newTeam(t)) })
 	// Alone, because Traefik writes the status of five objects a second, and serves no change meanwhile.
 	t.Run("MoreThan64Certificates", func(t *testing.T) { manyCertificates(t, s.newTeam(t)) })
 }
@@ -126,8 +127,9 @@ func trailingSlash(t *testing.T, _ site, shop team) {
 	v.gets(t, "http://"+host+"/bar", "root /v2/bar")
 }
 
-func weightedSplit(t *testing.T, _ site, shop team) {
+func weightedSplit(t *testing.T, shop team) {
 	host, v := newHost(), newVisitor()
+	shop.deploy(t, "web", nil)
 	shop.deploy(t, "canary", nil)
 	route := h.Route(shop.namespace, host, "", "web")
 	route.Spec.To.Weight, route.Spec.AlternateBackends = new(int32(90)), []routev1.RouteTargetReference{{Name: "canary", Weight: new(int32(10))}}
@@ -140,7 +142,6 @@ func weightedSplit(t *testing.T, _ site, shop team) {
 		h.Must(t, err)
 		answers[answer]++
 	}
-	// Each reload of Traefik, which the other tests cause, starts its round again.
 	if canary := answers["canary /"]; canary < 35 || canary > 65 || canary+answers["web /"] != 500 {
 		t.Errorf("want about 450 and 50, got %v", answers)
 	}

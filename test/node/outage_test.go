@@ -179,8 +179,8 @@ func upgrade(t *testing.T, s *site, c company) {
 	former, before, pod := s.leader(t), handovers(), s.podOf(t, c.shop)
 	s.underTraffic(t, c, func() {
 		s.helm(t, "upgrade", "--reset-then-reuse-values", "--set=image.tag=new,console.enabled=true,console.tokenSignIn=true,console.url=https://"+consoleHost)
-		// With no pause and no second try.
-		h.Must(t, s.takesTenants(t.Context()))
+		// With no pause and no second try, but no deadline either: the new leader is at its busiest.
+		h.Must(t, s.Hub.Client.Create(t.Context(), h.Tenant("probe", nil), client.DryRunAll))
 		s.awaitSuccessor(t, former)
 		// The new leader has been through everything once it has carried out a change.
 		s.Setup(t, h.Space(c.shop.tenant, "after-upgrade"))
