@@ -47,10 +47,10 @@ func podPolicy() []client.Object {
 	return policy.Validating{
 		Name:      "banyan-pods",
 		Match:     in(labelled(podsLabel), policy.Namespaced("", []string{"pods", "pods/ephemeralcontainers"}, policy.Create, policy.Update)),
-		Variables: podVariables(`object.spec`, isNew+` ? dyn({}) : oldObject.spec`),
+		Variables: append(podVariables(`object.spec`, isNew+` ? dyn({}) : oldObject.spec`), admissionv1.Variable{Name: "plain", Expression: plainPod}),
 		Validations: []admissionv1.Validation{policy.Require(
-			plainPod+" ||\n"+strings.Join(conditions, " &&\n"),
-			fmt.Sprintf(`%s ? "" : (%s).transformList(i, message, i < %d, message).join(". Also, ")`, plainPod, strings.Join(messages, " +\n"), maxMessages))},
+			"variables.plain ||\n"+strings.Join(conditions, " &&\n"),
+			fmt.Sprintf(`variables.plain ? "" : (%s).transformList(i, message, i < %d, message).join(". Also, ")`, strings.Join(messages, " +\n"), maxMessages))},
 	}.Enforce()
 }
 

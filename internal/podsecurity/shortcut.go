@@ -9,8 +9,6 @@ import (
 	securityv1 "github.com/openshift/api/security/v1"
 	admissionv1 "k8s.io/api/admissionregistration/v1"
 	corev1 "k8s.io/api/core/v1"
-
-	"banyan.dev/banyan/internal/policy"
 )
 
 // Most pods ask for nothing, or only for a UID and for what hardens them. The shortcuts here are what the rules come
@@ -27,39 +25,43 @@ const (
 )
 
 // ordinary is true of a new pod that, outside its security contexts and ports, sets nothing that a default SCC limits.
-var ordinary = fmt.Sprintf(creating+` && !has(object.spec.hostNetwork) && !has(object.spec.hostPID) && !has(object.spec.hostIPC) && !has(object.spec.os) &&
-(!has(object.metadata.annotations) || !(%q in object.metadata.annotations || %q in object.metadata.annotations)) &&
-(!has(object.spec.volumes) || object.spec.volumes.all(v, has(v.projected) || has(v.configMap) || has(v.secret) || has(v.emptyDir) || has(v.persistentVolumeClaim)))`,
+var ordinary = fmt.Sprintf(creating+` && !(has(object.spec.hostNetwork) || has(object.spec.hostPID) || has(object.spec.hostIPC) || has(object.spec.os) ||
+has(object.metadata.annotations) && (%q in object.metadata.annotations || %q in object.metadata.annotations) ||
+has(object.spec.volumes) && !object.spec.volumes.all(v,
+  has(v.projected) || has(v.configMap) || has(v.secret) || has(v.emptyDir) || has(v.persistentVolumeClaim) || has(v.downwardAPI) || has(v.csi)))`,
 	securityv1.RequiredSCCAnnotation, corev1.SeccompPodAnnotationKey)
 
-// modest is true if nonroot-v2 allows each field that a security context has, and it has the needed ones.
-// It allows only the fields in allowed, each with the condition on its value, if any.
-func modest(context string, allowed map[string]string, needed ...string) string {
-	fields := slices.Sorted(maps.Keys(allowed))
-	terms := []string{fmt.Sprintf("%s.all(key, key in %s)", context, policy.List(fields))}
-	for _, field := range fields {
-		value := context + "." + field
-		switch condition := strings.ReplaceAll(allowed[field], "$", value); {
-		case slices.Contains(needed, field):
-			terms = append(terms, fmt.Sprintf("has(%s) && %s", value, condition))
-		case condition != "":
-			terms = append(terms, fmt.Sprintf("(!has(%s) || %s)", value, condition))
-		}
-	}
-	return strings.Join(terms, " && ")
-}
+// An excess holds, for each field of a security context that has a rule, CEL that is true if the value $ is more than
+// a shortcut takes. It is empty where any value is. A test keeps these fields in step with the rules.
+type excess map[string]string
 
-const isRuntimeDefault = `$.type == "RuntimeDefault"`
+const notRuntimeDefault = `$.type != "RuntimeDefault"`
 
 var (
-	modestPod = map[string]string{
-		"fsGroup": "", "fsGroupChangePolicy": "", "runAsGroup": "", "runAsNonRoot": "$", "runAsUser": "$ > 0", "seccompProfile": isRuntimeDefault,
+	podExcess = excess{
+		"runAsNonRoot": "!$", "runAsUser": "$ == 0", "seccompProfile": notRuntimeDefault, "seLinuxOptions": "", "sysctls": "", "windowsOptions": "",
 	}
-	modestContainer = map[string]string{
-		"readOnlyRootFilesystem": "", "runAsGroup": "", "runAsNonRoot": "$", "runAsUser": "$ > 0", "seccompProfile": isRuntimeDefault,
-		"privileged": "!$", "allowPrivilegeEscalation": "!$", "capabilities": `!has($.add) && has($.drop) && $.drop == ["ALL"]`,
+	containerExcess = excess{
+		"runAsNonRoot": "!$", "runAsUser": "$ == 0", "seccompProfile": notRuntimeDefault, "seLinuxOptions": "", "windowsOptions": "",
+		"privileged": "$", "allowPrivilegeEscalation": "$",
+		"capabilities": `(!has($.drop) || $.drop != ["ALL"] || has($.add) && $.add != ["NET_BIND_SERVICE"])`,
 	}
 )
+
+// modest is true if a security context has the needed fields, and none in excess.
+func modest(context string, limits excess, needed ...string) string {
+	return "!(" + join(slices.Sorted(maps.Keys(limits)), " || ", func(field string) string {
+		value := context + "." + field
+		switch exceeds := strings.ReplaceAll(limits[field], "$", value); {
+		case slices.Contains(needed, field):
+			return fmt.Sprintf("(has(%s) ? %s : true)", value, exceeds)
+		case exceeds != "":
+			return fmt.Sprintf("has(%s) && %s", value, exceeds)
+		default:
+			return "has(" + value + ")"
+		}
+	}) + ")"
+}
 
 // asShipped returns the position of a default SCC, or -1 if its rules were edited or not everyone may use it.
 func asShipped(sccs []*SCC, name string) int {
@@ -75,18 +77,18 @@ func plainlyAccepted(sccs []*SCC) string {
 	if asShipped(sccs, nonrootV2) < 0 {
 		return "false"
 	}
-	labelled := maps.Clone(modestPod)
-	labelled["seLinuxOptions"] = fmt.Sprintf(`size($) == 1 && has($.level) && $.level == namespaceObject.metadata.?annotations[?%q].orValue("")`, securityv1.MCSAnnotation)
+	labelled := maps.Clone(podExcess)
+	labelled["seLinuxOptions"] = fmt.Sprintf(`$ != {"level": namespaceObject.metadata.?annotations[?%q].orValue("")}`, securityv1.MCSAnnotation)
 	return fmt.Sprintf(`%s && has(%s) && %s &&
 %s.all(c, has(%s) && %s && (has(%[5]s.runAsNonRoot) || has(%[2]s.runAsNonRoot)) && %[7]s)`,
 		ordinary, podContext, modest(podContext, labelled, "seLinuxOptions", "seccompProfile"),
-		allContainers, containerContext, modest(containerContext, modestContainer, "allowPrivilegeEscalation", "capabilities"), noHostPort)
+		allContainers, containerContext, modest(containerContext, containerExcess, "allowPrivilegeEscalation", "capabilities"), noHostPort)
 }
 
 // plainVariables are what plainChoice reads.
 var plainVariables = []admissionv1.Variable{
 	{Name: "modest", Expression: fmt.Sprintf("%s && has(%s) && %s && %s.all(c, %s && (!has(%s) || %s))",
-		ordinary, podContext, modest(podContext, modestPod), allContainers, noHostPort, containerContext, modest(containerContext, modestContainer))},
+		ordinary, podContext, modest(podContext, podExcess), allContainers, noHostPort, containerContext, modest(containerContext, containerExcess))},
 	{Name: "firstUID", Expression: firstID(securityv1.UIDRangeAnnotation)},
 }
 

@@ -40,16 +40,18 @@ func podVerdict(sccs []*SCC, cluster string) policy.Validating {
 	closed := fmt.Sprintf("namespaceObject.metadata.labels[?%q].orValue('') != %q", v1alpha1.StateLabel, v1alpha1.StateOpen)
 	sameImages := images("object") + " == " + images("oldObject")
 
+	// A new pod has the annotation only if it fitted. It also has that SCC's defaults, which would mislead as to what else fits.
+	changedLater := fmt.Sprintf("%s && variables.defaulted ? %q : ", creating,
+		"The pod fitted until a mutating webhook or policy changed it ('kubectl get mutatingwebhookconfigurations' lists the webhooks). "+
+			"Exempt it from that one, or ask a platform admin for an SCC that allows the change")
+
 	// It has one validation and no match condition, because each costs every pod a table of all the variables.
-	verdict := accepted(sccs, `"ServiceAccount " + variables.account + " and " + request.userInfo.username`, "")
-	verdict.Expression = fmt.Sprintf("%[2]s || (%[1]s ? %[3]s : %s && %s) ||\n(%[1]s || %[4]s) && (%[6]s)",
-		creating, plainlyAccepted(sccs), closed, keepsRecord, sameImages, verdict.Expression)
-	// Most pods are new ones that were just found to fit a default SCC, and they should not be judged twice.
-	verdict.MessageExpression = fmt.Sprintf(`%[1]s && object.metadata.?annotations[?%q].orValue("") in %s && %s ? %q
-: !(%[1]s || %[6]s) ? %q : !(%[1]s) && %[8]s ? "" : %s`,
-		creating, securityv1.ValidatedSCCAnnotation, policy.List(forEveryone(sccs)), strict,
-		refusal+": the pod fitted one until a mutating webhook or policy changed it; 'kubectl get mutatingwebhookconfigurations' lists the webhooks",
-		keepsRecord, fmt.Sprintf("a pod's annotations %s and %s cannot be changed; make a new pod", securityv1.ValidatedSCCAnnotation, securityv1.RequiredSCCAnnotation),
+	verdict := accepted(sccs, `"ServiceAccount " + variables.account + " and " + request.userInfo.username`, "", changedLater)
+	verdict.Expression = fmt.Sprintf("variables.plain || (%[1]s ? %s : %s && %s) ||\n(%[1]s || %[3]s) && (%[5]s)",
+		creating, closed, keepsRecord, sameImages, verdict.Expression)
+	verdict.MessageExpression = fmt.Sprintf(`variables.plain ? "" : !(%[1]s || %s) ? %q : !(%[1]s) && %[4]s ? "" : %s`,
+		creating, keepsRecord,
+		fmt.Sprintf("a pod's annotations %s and %s cannot be changed; make a new pod", securityv1.ValidatedSCCAnnotation, securityv1.RequiredSCCAnnotation),
 		sameImages, verdict.MessageExpression)
 	return policy.Validating{
 		Name: "banyan-scc",
@@ -57,7 +59,8 @@ func podVerdict(sccs []*SCC, cluster string) policy.Validating {
 			Rules:      []admissionv1.NamedRuleWithOperations{policy.Namespaced("", []string{"pods", "pods/ephemeralcontainers"}, policy.Create, policy.Update)},
 			Namespaces: []metav1.LabelSelectorRequirement{policy.InTree},
 		},
-		Variables:   slices.Concat(tableVariables(sccs), podVariables("object"), subjectVariables(sccs, cluster, true), verdictVariables(sccs, strict, maxAsked-1)),
+		Variables: slices.Concat(tableVariables(sccs), podVariables("object"), subjectVariables(sccs, cluster, true), verdictVariables(sccs, strict, maxAsked-1),
+			[]admissionv1.Variable{{Name: "plain", Expression: plainlyAccepted(sccs)}}),
 		Validations: []admissionv1.Validation{verdict},
 	}
 }
@@ -77,7 +80,7 @@ func workloadVerdict(sccs []*SCC, cluster string) policy.Validating {
 			}},
 		},
 		Variables:   slices.Concat(tableVariables(sccs), podVariables(podOf), subjectVariables(sccs, cluster, false), verdictVariables(sccs, "false", 2*(maxAsked-1))),
-		Validations: []admissionv1.Validation{accepted(sccs, `"ServiceAccount " + variables.account`, "its pods would be refused: ")},
+		Validations: []admissionv1.Validation{accepted(sccs, `"ServiceAccount " + variables.account`, "its pods would be refused: ", "")},
 	}
 }
 
@@ -113,7 +116,8 @@ func verdictVariables(sccs []*SCC, strict string, limit int) []admissionv1.Varia
 
 // accepted is the validation over verdictVariables. An API server works out its message for an admitted pod too,
 // and without the authorizer: so the message is short if a likely SCC accepts the pod, and never says who may use what.
-func accepted(sccs []*SCC, who, preamble string) admissionv1.Validation {
+// It begins with the text of preamble. who is CEL, and so is otherAdvice, which is empty or a condition and its result.
+func accepted(sccs []*SCC, who, preamble, otherAdvice string) admissionv1.Validation {
 	usable := func(names string) string {
 		var free, asked []string
 		for i, s := range sccs {
@@ -136,8 +140,8 @@ func accepted(sccs []*SCC, who, preamble string) admissionv1.Validation {
 		fmt.Sprintf(`variables.likelyAccepting.exists(name, name in %[1]s) ? "" : %[2]q + (size(variables.likelyAccepting) > 0 ? %[3]s
 : variables.required != "" && !(variables.required in variables.positions) ? "%[4]s names " + variables.required + ", which does not exist"
 : (size(variables.faults) > %[5]d ? variables.faults.substring(0, %[5]d) + " and more" : variables.faults) + ". " +
-(size(variables.fitting) > 0 ? %[6]s : variables.required != "" ? "Its annotation %[4]s rules out every other" : "No other would fit; ask a platform admin for one"))`,
-			policy.List(forEveryone(sccs)), preamble+refusal+": ", wayOut("variables.likelyAccepting"), securityv1.RequiredSCCAnnotation, maxFaults, wayOut("variables.fitting")))
+(%[7]ssize(variables.fitting) > 0 ? %[6]s : variables.required != "" ? "Its annotation %[4]s rules out every other" : "No other would fit; ask a platform admin for one"))`,
+			policy.List(forEveryone(sccs)), preamble+refusal+": ", wayOut("variables.likelyAccepting"), securityv1.RequiredSCCAnnotation, maxFaults, wayOut("variables.fitting"), otherAdvice))
 	validation.Message = preamble + refusal
 	return validation
 }

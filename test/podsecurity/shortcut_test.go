@@ -55,7 +55,7 @@ func TestShortcutAgreesWithTheRulesOnGeneratedPods(t *testing.T) {
 	m := newTeam(t)
 	m.admits("restricted-v2")
 	random, first := rand.New(rand.NewPCG(4, 4)), m.firstUID()
-	unusual := volume(corev1.VolumeSource{DownwardAPI: &corev1.DownwardAPIVolumeSource{}})
+	unusual := volume(corev1.VolumeSource{Image: &corev1.ImageVolumeSource{Reference: "data"}})
 	outcomes := sets.New[string]()
 	for range 400 {
 		shape := randomContexts(random, first)
@@ -76,7 +76,9 @@ func randomContexts(random *rand.Rand, firstUID int64) change {
 	ids := []int64{101, 101, 101, firstUID, firstUID + 1, firstUID + 1_000_000, 0}
 	profiles := []corev1.SeccompProfile{{Type: corev1.SeccompProfileTypeRuntimeDefault}}
 	drop := corev1.Capabilities{Drop: []corev1.Capability{"ALL"}}
-	capabilities := []corev1.Capabilities{drop, drop, drop, {Drop: []corev1.Capability{"KILL"}}, {Drop: drop.Drop, Add: []corev1.Capability{"NET_BIND_SERVICE"}}}
+	capabilities := []corev1.Capabilities{
+		drop, drop, drop, {Drop: []corev1.Capability{"KILL"}}, {Drop: drop.Drop, Add: []corev1.Capability{"NET_BIND_SERVICE"}}, {Drop: drop.Drop, Add: []corev1.Capability{"CHOWN"}},
+	}
 	mostlyTrue, mostlyFalse := []bool{true, true, true, true, true, false}, []bool{false, false, false, false, false, true}
 	context := func() *corev1.SecurityContext {
 		return maybe(random, corev1.SecurityContext{
@@ -87,6 +89,7 @@ func randomContexts(random *rand.Rand, firstUID int64) change {
 	}
 	ofPod := maybe(random, corev1.PodSecurityContext{
 		RunAsUser: maybe(random, ids...), FSGroup: maybe(random, ids...), RunAsNonRoot: maybe(random, mostlyTrue...), SeccompProfile: maybe(random, profiles...),
+		SupplementalGroups: ids[:random.IntN(2)], AppArmorProfile: maybe(random, corev1.AppArmorProfile{Type: corev1.AppArmorProfileTypeRuntimeDefault}),
 	})
 	ofApp, ofInit, hasInit := context(), context(), random.IntN(2) == 0
 	return func(pod *corev1.Pod) {

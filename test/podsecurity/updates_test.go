@@ -157,7 +157,7 @@ func TestInjectedSidecarGetsDefaultsAndIsValidatedLast(t *testing.T) {
 	m.refuses(injected("privileged"), ".containers[1].privileged")
 	m.admits("privileged", injected("privileged"), m.account("privileged"))
 
-	m.refuses(injected("root"), "until a mutating webhook or policy changed it")
+	m.refuses(injected("root"), ".containers[0].runAsUser", "until a mutating webhook or policy changed it")
 	pod, err := m.try(injected("group"))
 	h.Must(t, err)
 	same(t, 1337, *pod.Spec.SecurityContext.FSGroup)
