@@ -6,7 +6,9 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"net/http"
 	"os"
+	"runtime"
 	"runtime/debug"
 	"time"
 
@@ -66,6 +68,8 @@ func Run(ctx context.Context, config *rest.Config, options Options) error {
 	if os.Getenv("GOGC") == "" {
 		debug.SetGCPercent(gcPercent)
 	}
+	// The manager serves no profiles, so their samples would only take memory.
+	runtime.MemProfileRate = 0
 	config = rest.CopyConfig(config)
 	config.UserAgent, config.QPS = UserAgent, -1
 	// A timeout would cut every watch short, and warnings belong in the log.
@@ -100,7 +104,7 @@ func Run(ctx context.Context, config *rest.Config, options Options) error {
 	if err != nil {
 		return err
 	}
-	mgr, err := newManager(config, term, door.Address(), options)
+	mgr, err := newManager(config, direct.RESTMapper(), term, door.Address(), options)
 	if err != nil {
 		return err
 	}
@@ -173,7 +177,7 @@ func servesSCCs(ctx context.Context, c client.Client, optional bool) (bool, erro
 	}
 }
 
-func newManager(config *rest.Config, term *term, address string, options Options) (ctrlmanager.Manager, error) {
+func newManager(config *rest.Config, mapper meta.RESTMapper, term *term, address string, options Options) (ctrlmanager.Manager, error) {
 	host, err := os.Hostname()
 	if err != nil {
 		return nil, err
@@ -198,6 +202,7 @@ func newManager(config *rest.Config, term *term, address string, options Options
 	return ctrlmanager.New(config, ctrlmanager.Options{
 		Scheme:                              scheme.Scheme,
 		Cache:                               caching,
+		MapperProvider:                      func(*rest.Config, *http.Client) (meta.RESTMapper, error) { return mapper, nil },
 		Metrics:                             server.Options{BindAddress: cmp.Or(options.MetricsAddress, "0")},
 		HealthProbeBindAddress:              options.HealthAddress,
 		LeaderElection:                      true,

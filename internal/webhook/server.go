@@ -136,7 +136,9 @@ func (s *Server) Run(ctx context.Context) error {
 			GetCertificate: func(*tls.ClientHelloInfo) (*tls.Certificate, error) { return certificates.certificateAt(time.Now()) },
 		},
 		ReadHeaderTimeout: 10 * time.Second,
-		BaseContext:       func(net.Listener) context.Context { return ctx },
+		// An API server closes its idle connections after 90 seconds. This ends those whose other end is gone.
+		IdleTimeout: 2 * time.Minute,
+		BaseContext: func(net.Listener) context.Context { return ctx },
 	}
 	context.AfterFunc(ctx, func() { _ = server.Close() })
 	log.FromContext(ctx).Info("Serving the webhook", "address", s.Address())

@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	admissionv1 "k8s.io/api/admissionregistration/v1"
+	utilnet "k8s.io/apimachinery/pkg/util/net"
 	"k8s.io/client-go/rest"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -27,6 +28,8 @@ func (f *Fleet) Settle(tb testing.TB) {
 	address.Path = webhook.IdlePath
 	https, err := rest.HTTPClientFor(&rest.Config{TLSClientConfig: rest.TLSClientConfig{CAData: endpoint.CABundle}})
 	Must(tb, err)
+	// Each that stayed open would count towards the manager's memory.
+	defer utilnet.CloseIdleConnectionsFor(https.Transport)
 	request, err := http.NewRequestWithContext(tb.Context(), http.MethodGet, address.String(), nil)
 	Must(tb, err)
 
