@@ -110,6 +110,9 @@ func (u *uninstaller) run(ctx context.Context) error {
 	if err := abandonAll(ctx, hub, plan.held...); err != nil {
 		return failure{fmt.Errorf("removing finalizers on the hub; run this again: %w", err)}
 	}
+	if err := uninstall.RetractReady(ctx, hub); err != nil {
+		return failure{fmt.Errorf("setting Ready to false on the hub; run this again: %w", err)}
+	}
 	plan.eachMember(func(member *site) error { return member.clean(ctx, hub) })
 	if err := managerStopped(ctx, hub); err != nil {
 		return fmt.Errorf("run this again, because %w", err)

@@ -174,13 +174,15 @@ func TestUninstall(t *testing.T) {
 		}
 	}
 
+	for _, object := range []v1alpha1.Reporter{east, tenant, space, everywhere, tags} {
+		f.Reports(t, object, v1alpha1.ReasonProgressing, "uninstalled")
+	}
+
 	// Installing again takes everything back.
 	h.Must(t, f.StartManager())
 	h.Eventually(t, func() error { return f.AwaitWebhook(ctx) })
 	admin.OK("join", "east", "--timeout", "90s")
 	controlled(t, f.East.Client, deployment, route, httpRoute)
-	// Ready alone may still be the word of the manager before the uninstall.
-	f.Settle(t)
 	f.Ready(t, space, tenant, tags)
 	h.Must(t, owner.Can(f.East, createPods))
 	latest := func() error {

@@ -9,6 +9,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 	"sync"
 	"syscall"
@@ -64,12 +65,12 @@ func Shared(tb testing.TB) *Fleet {
 	return shared.fleet
 }
 
-// New starts a fleet for one test. A benchmark's runs banyan-manager itself, so that its memory is what users get.
+// New starts a fleet for one test. A benchmark's runs banyan-manager, built as for the image, so that its memory is what users get.
 func New(tb testing.TB, members int) *Fleet {
 	tb.Helper()
 	options := sandbox.Options{Dir: tb.TempDir(), Members: members, Manager: true, Audit: isTest(tb)}
 	if !isTest(tb) {
-		options.ManagerProgram = Build(tb, "banyan-manager")
+		options.ManagerProgram = build(tb, "banyan-manager", []string{"CGO_ENABLED=0"}, "-trimpath", "-ldflags=-s -w")
 	}
 	fleet, err := start(options)
 	Must(tb, err)
@@ -85,8 +86,15 @@ func New(tb testing.TB, members int) *Fleet {
 // Build compiles one of Banyan's programs for one test, and returns its path.
 func Build(tb testing.TB, name string) string {
 	tb.Helper()
+	return build(tb, name, nil)
+}
+
+func build(tb testing.TB, name string, environment []string, flags ...string) string {
+	tb.Helper()
 	program := filepath.Join(tb.TempDir(), name)
-	if out, err := exec.CommandContext(tb.Context(), "go", "build", "-o", program, "banyan.dev/banyan/cmd/"+name).CombinedOutput(); err != nil {
+	command := exec.CommandContext(tb.Context(), "go", slices.Concat([]string{"build", "-o", program}, flags, []string{"banyan.dev/banyan/cmd/" + name})...)
+	command.Env = append(os.Environ(), environment...)
+	if out, err := command.CombinedOutput(); err != nil {
 		tb.Fatalf("building %s: %v\n%s", name, err, out)
 	}
 	return program
