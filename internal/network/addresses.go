@@ -106,9 +106,15 @@ type Addresses struct {
 	Unlisted int
 }
 
+// publicBlocks are trusted by default. They are worked out once, since each namespace that is compiled asks for them.
+var publicBlocks = blocksOf(familiesOf(privateRanges), privateRanges)
+
 // AddressesOf returns what a cluster trusts. Nodes may be nil where they are not known.
 func AddressesOf(cluster *v1alpha1.Cluster, nodes []Node) Addresses {
 	spec := cluster.Spec.Network
+	if spec.TrustedCIDRs == nil && len(spec.PodCIDRs) == 0 && len(nodes) == 0 {
+		return Addresses{blocks: publicBlocks}
+	}
 	trusted, pods := prefixes(spec.TrustedCIDRs), prefixes(spec.PodCIDRs)
 	if spec.TrustedCIDRs == nil {
 		if len(pods) == 0 {
