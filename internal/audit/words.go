@@ -48,19 +48,15 @@ func (a Answer) RoleText() string {
 
 // Where names a few places, and counts more.
 func Where(answers []Answer) string {
-	const few = 3
-	var whole, clusters, namespaces []string
+	var whole, namespaces []string
 	for _, answer := range answers {
 		if answer.Namespace == "" {
 			whole = append(whole, answer.Cluster)
 		} else {
-			clusters, namespaces = append(clusters, answer.Cluster), append(namespaces, answer.Cluster+"/"+answer.Namespace)
+			namespaces = append(namespaces, answer.Cluster+"/"+answer.Namespace)
 		}
 	}
-	parts := slices.Compact(namespaces)
-	if len(parts) > few {
-		parts = []string{fmt.Sprintf("%d namespaces in %s", len(parts), prose.List(slices.Compact(clusters)))}
-	}
+	parts := prose.Namespaces(slices.Compact(namespaces))
 	if len(whole) > 0 {
 		parts = append(parts, "all of "+prose.List(slices.Compact(whole)))
 	}

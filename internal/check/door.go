@@ -203,9 +203,12 @@ func (d *door) sharedKind(before, after *v1alpha1.SharedKind) {
 
 func (d *door) scc(before, after *podsecurity.SCC) {
 	d.refuse("", podsecurity.Check(after))
-	custom := slices.DeleteFunc(slices.Collect(tree.In[*podsecurity.SCC](d.Tree, "")), func(scc *podsecurity.SCC) bool { return podsecurity.IsBuiltIn(scc.Name) })
-	if before == nil && !podsecurity.IsBuiltIn(after.Name) && len(custom) >= podsecurity.MaxCustom {
-		d.refuse("", podsecurity.ErrTooMany)
+	if before == nil {
+		var stored []podsecurity.SCC
+		for scc := range tree.In[*podsecurity.SCC](d.Tree, "") {
+			stored = append(stored, *scc)
+		}
+		d.refuse("", podsecurity.CheckRoom(after.Name, stored))
 	}
 }
 

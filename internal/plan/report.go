@@ -129,19 +129,15 @@ func ruleText(rule rbacv1.PolicyRule) string {
 
 // where names a few places, and counts more. They are sorted.
 func where(places []Place) string {
-	const named = 4
-	var whole, namespaces, clusters []string
+	var whole, namespaces []string
 	for _, place := range places {
 		if place.Namespace == "" {
 			whole = append(whole, place.String())
 		} else {
-			namespaces, clusters = append(namespaces, place.String()), append(clusters, place.Cluster)
+			namespaces = append(namespaces, place.String())
 		}
 	}
-	if len(namespaces) > named {
-		namespaces = []string{fmt.Sprintf("%d namespaces in %s", len(namespaces), prose.List(slices.Compact(clusters)))}
-	}
-	return strings.Join(append(namespaces, whole...), ", ")
+	return strings.Join(append(prose.Namespaces(namespaces), whole...), ", ")
 }
 
 // Summary says in one sentence how much a plan holds.

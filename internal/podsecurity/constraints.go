@@ -33,6 +33,15 @@ const (
 // ErrTooMany marks an SCC past MaxCustom.
 var ErrTooMany = fmt.Errorf("a hub takes at most %d SecurityContextConstraints besides the built-in ones; delete one, or share one by a Grant", MaxCustom)
 
+// CheckRoom refuses a new SCC for which the stored ones leave no room.
+func CheckRoom(name string, stored []SCC) error {
+	others := slices.DeleteFunc(slices.Clone(stored), func(s SCC) bool { return IsBuiltIn(s.Name) || s.Name == name })
+	if !IsBuiltIn(name) && len(others) >= MaxCustom {
+		return ErrTooMany
+	}
+	return nil
+}
+
 // InForce returns a tree's SCCs in the order in which pods try them, and by name why any stored one is left out.
 // A built-in SCC that is missing or invalid holds as it was shipped. Past the limit, the oldest hold.
 func InForce(t *tree.Tree) (sccs []*SCC, leftOut map[string]error) {

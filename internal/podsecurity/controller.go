@@ -196,8 +196,8 @@ func (c *controller) review(ctx context.Context, review *webhook.Review, before,
 		if err := c.hub.Client.List(ctx, &stored); err != nil {
 			return err
 		}
-		if others := slices.DeleteFunc(stored.Items, func(s SCC) bool { return IsBuiltIn(s.Name) || s.Name == after.Name }); len(others) >= MaxCustom {
-			return ErrTooMany
+		if err := CheckRoom(after.Name, stored.Items); err != nil {
+			return err
 		}
 	}
 	_, placed := after.Annotations[ClustersAnnotation]

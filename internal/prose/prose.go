@@ -3,11 +3,16 @@ package prose
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 )
 
-// maxListed keeps a message, and so a status, from growing with the fleet.
-const maxListed = 8
+const (
+	// maxListed keeps a message, and so a status, from growing with the fleet.
+	maxListed = 8
+	// maxNamespaces fit in a column of a table.
+	maxNamespaces = 4
+)
 
 // List joins items as "a, b and c", and counts those past the first few.
 func List(items []string) string {
@@ -18,6 +23,18 @@ func List(items []string) string {
 		return strings.Join(items[:last], ", ") + " and " + items[last]
 	}
 	return strings.Join(items, "")
+}
+
+// Namespaces returns a few sorted names of the form "cluster/namespace" as they are, and a count in place of more.
+func Namespaces(names []string) []string {
+	if len(names) <= maxNamespaces {
+		return names
+	}
+	clusters := make([]string, len(names))
+	for i, name := range names {
+		clusters[i], _, _ = strings.Cut(name, "/")
+	}
+	return []string{fmt.Sprintf("%d namespaces in %s", len(names), List(slices.Compact(clusters)))}
 }
 
 // Named gives "cluster east" or "clusters east and west".

@@ -120,6 +120,18 @@ func (t *team) calm(name string) {
 
 func BenchmarkNamespaceUntilUsable(b *testing.B) { newTeam(b).compareOpening() }
 
+// BenchmarkNamespaceUnderBudget has the same bare side, which makes no quota.
+func BenchmarkNamespaceUnderBudget(b *testing.B) {
+	budgeted := func(b *testing.B) *team {
+		t := newTeam(b)
+		h.Must(b, h.Edit(b.Context(), t.Hub.Client, t.tenant, func() { t.tenant.Spec.Budget = v1alpha1.AmountsOf(podsAndCPUs(100_000)) }))
+		t.Ready(b, t.tenant)
+		return t
+	}
+	b.Run("one", func(b *testing.B) { budgeted(b).compareOpening() })
+	b.Run("burst", func(b *testing.B) { budgeted(b).compareBurst() })
+}
+
 func (t *team) compareOpening() {
 	b := t.b
 	one := func(create func(context.Context) (string, error)) func() time.Duration {

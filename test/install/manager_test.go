@@ -135,6 +135,7 @@ func metricsHaveFigures(t *testing.T, s scene) {
 		ofTenant("banyan_budget_limit", s.tenant)+" 2",
 		ofTenant("banyan_budget_used", s.tenant)+" 0.5",
 		ofTenant("banyan_budget_used", child)+" 0",
+		fmt.Sprintf(`banyan_budget_held{tenant=%q} 0`, s.tenant.Name),
 		`banyan_cluster_connected{cluster="hub",reason="InForce"} 1`,
 		`banyan_cluster_connected{cluster="lost",reason="KubeconfigInvalid"} 0`,
 		`banyan_namespaces{cluster="hub",state="open"} 1`,

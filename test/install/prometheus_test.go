@@ -15,6 +15,9 @@ import (
 	"syscall"
 	"testing"
 
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"banyan.dev/banyan/internal/restore"
 	h "banyan.dev/banyan/test/harness"
 )
 
@@ -75,7 +78,12 @@ func withPrometheus(t *testing.T, s scene) {
 	raised(lost, "Tenant "+s.tenant.Name+" uses 100% of its budget of requests.cpu.")
 	setBudget("250m")
 	h.Create(t, s.Hub.Client, h.Namespace(h.Tenant("gone", nil), "orphan"))
-	raised(lost, "Tenant "+s.tenant.Name+" is over its budget of requests.cpu by 250m.", "1 tenant namespaces stay closed in cluster hub.")
+	over, closed := "Tenant "+s.tenant.Name+" is over its budget of requests.cpu by 250m.", "1 tenant namespaces stay closed in cluster hub."
+	raised(lost, over, closed)
+	h.Must(t, h.Edit(t.Context(), s.Hub.Client, s.tenant, func() {
+		metav1.SetMetaDataAnnotation(&s.tenant.ObjectMeta, restore.StampPrefix+"west", "an-earlier-installation")
+	}))
+	raised(lost, over, closed, "No quota is raised under the budget of tenant "+s.tenant.Name+".")
 
 	panels, _ := dashboard(t)
 	for _, query := range panels {

@@ -58,3 +58,10 @@ groups:
         annotations:
           summary: Tenant {{ $labels.tenant }} is over its budget of {{ $labels.resource }} by {{ $value | humanize }}.
           description: The budget was lowered, or namespaces moved in. Nothing is evicted, and nothing more is admitted.
+      - alert: BanyanBudgetHeld
+        expr: max by (tenant) (banyan_budget_held) == 1
+        for: 5m
+        labels: {severity: warning}
+        annotations:
+          summary: No quota is raised under the budget of tenant {{ $labels.tenant }}.
+          description: The hub may have been restored. `kubectl describe tenants.banyan.dev {{ $labels.tenant }}` names the members that it waits for.
