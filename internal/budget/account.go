@@ -21,6 +21,8 @@ const (
 	// countWithin is the same for one that is sure to come. A count that comes after the thaw forgets the charges that
 	// are in flight then, which lets a burst pass the budget.
 	countWithin = 30 * time.Second
+	// shareWithin is how long a new namespace goes without a quota while its share is on the way.
+	shareWithin = time.Second
 	// retryAfter follows a write that was refused.
 	retryAfter = time.Second
 	// refreezeAfter follows a rewrite that failed, since each try stops the namespace for a moment.

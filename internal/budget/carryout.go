@@ -62,7 +62,7 @@ func (st *stake) carryOut(covered bool, now time.Time) (done bool) {
 	a := st.account
 	inForce := st.seat(covered)
 	st.prompt()
-	next, target := st.limits(covered)
+	next, target := st.limits(covered, now)
 	if how := a.step(next, len(a.claims)+len(st.refusals) > 0, now); how != noChange {
 		st.site.write(st.namespace.Name, a, how, next)
 	}
@@ -96,7 +96,7 @@ func (st *stake) seat(covered bool) (decided bool) {
 }
 
 // limits returns what may be written to the quota now, and what it should come to.
-func (st *stake) limits(covered bool) (next, target amounts) {
+func (st *stake) limits(covered bool, now time.Time) (next, target amounts) {
 	if st.namespace.Terminating {
 		return nil, nil
 	}
@@ -112,6 +112,15 @@ func (st *stake) limits(covered bool) (next, target amounts) {
 			// Its share waits until its use is counted.
 			next[name], target[name] = 0, st.target[name]
 		}
+	}
+	// A closed namespace can wait for its share and get a quota that has it, which saves a freeze, a rewrite and a count.
+	if a.quota == nil && !st.namespace.Open() && now.Sub(a.standing.unsettledSince) < shareWithin {
+		for name := range target {
+			if !covered || st.next[name] < target[name] {
+				return nil, target
+			}
+		}
+		return target, target
 	}
 	return next, target
 }

@@ -70,7 +70,7 @@ type change int
 
 const (
 	noChange change = iota
-	// create makes a quota that admits nothing, so that use is known before any room is given.
+	// create makes a quota, which is in force once its use has been counted.
 	create
 	// adjust writes only status.hard. It is in force at once, causes no count, and lasts until the next one.
 	adjust
