@@ -1,6 +1,8 @@
 package bench
 
 import (
+	"context"
+	"errors"
 	"fmt"
 	"testing"
 	"time"
@@ -26,6 +28,27 @@ func unscheduledPod(namespace string, cpu resource.Quantity) *corev1.Pod {
 	pod.Spec.SchedulingGates = []corev1.PodSchedulingGate{{Name: "example.com/benchmark"}}
 	pod.Spec.Containers[0].Resources.Requests = corev1.ResourceList{corev1.ResourceCPU: cpu}
 	return pod
+}
+
+// BenchmarkNamespaceUnderBudget compares with an admin who makes only a RoleBinding, and with one who also makes a
+// quota and its defaults. Unlike Banyan, that one does not wait for the quota to be in force.
+func BenchmarkNamespaceUnderBudget(b *testing.B) {
+	t := newTeam(b)
+	h.Must(b, h.Edit(b.Context(), t.Hub.Client, t.tenant, func() { t.tenant.Spec.Budget = v1alpha1.AmountsOf(podsAndCPUs(100_000)) }))
+	t.Ready(b, t.tenant)
+	plainQuota := func(ctx context.Context, namespace string) error {
+		named := metav1.ObjectMeta{Namespace: namespace, Name: "plain"}
+		defaults := corev1.LimitRangeItem{Type: corev1.LimitTypeContainer, DefaultRequest: corev1.ResourceList{corev1.ResourceCPU: resource.MustParse("100m")}}
+		return errors.Join(
+			t.East.Client.Create(ctx, &corev1.ResourceQuota{ObjectMeta: named, Spec: corev1.ResourceQuotaSpec{Hard: podsAndCPUs(100)}}),
+			t.East.Client.Create(ctx, &corev1.LimitRange{ObjectMeta: named, Spec: corev1.LimitRangeSpec{Limits: []corev1.LimitRangeItem{defaults}}}))
+	}
+	run := func(name string, compare func(*team)) {
+		b.Run(name+"/quota=none", func(b *testing.B) { t.b, t.limitByHand = b, nil; compare(t) })
+		b.Run(name+"/quota=plain", func(b *testing.B) { t.b, t.limitByHand = b, plainQuota; compare(t) })
+	}
+	run("one", (*team).compareOpening)
+	run("burst", (*team).compareBurst)
 }
 
 // BenchmarkPodUnderBudget compares with a plain ResourceQuota: in a tenant's namespace, where the other rules for pods

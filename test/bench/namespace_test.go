@@ -29,6 +29,8 @@ type team struct {
 	tenant   *v1alpha1.Tenant
 	owner    *h.User
 	bindings watch.Interface
+	// limitByHand gives a bare namespace more than its RoleBinding. It may be nil.
+	limitByHand func(ctx context.Context, namespace string) error
 }
 
 func newTeam(b *testing.B) *team { return newTeamIn(b, h.New(b, 1)) }
@@ -59,6 +61,11 @@ func (t *team) bare(ctx context.Context) (string, error) {
 	namespace := h.Namespace(nil, "bare")
 	if err := t.East.Client.Create(ctx, namespace); err != nil {
 		return "", err
+	}
+	if t.limitByHand != nil {
+		if err := t.limitByHand(ctx, namespace.Name); err != nil {
+			return "", err
+		}
 	}
 	return namespace.Name, t.East.Client.Create(ctx, t.binding(namespace.Name, "owner", "admin"))
 }
@@ -119,18 +126,6 @@ func (t *team) calm(name string) {
 }
 
 func BenchmarkNamespaceUntilUsable(b *testing.B) { newTeam(b).compareOpening() }
-
-// BenchmarkNamespaceUnderBudget has the same bare side, which makes no quota.
-func BenchmarkNamespaceUnderBudget(b *testing.B) {
-	budgeted := func(b *testing.B) *team {
-		t := newTeam(b)
-		h.Must(b, h.Edit(b.Context(), t.Hub.Client, t.tenant, func() { t.tenant.Spec.Budget = v1alpha1.AmountsOf(podsAndCPUs(100_000)) }))
-		t.Ready(b, t.tenant)
-		return t
-	}
-	b.Run("one", func(b *testing.B) { budgeted(b).compareOpening() })
-	b.Run("burst", func(b *testing.B) { budgeted(b).compareBurst() })
-}
 
 func (t *team) compareOpening() {
 	b := t.b
