@@ -61,7 +61,7 @@ func TestALeadServesHerTeamAndHerColleagueSeesOnlyThat(t *testing.T) {
 	lead.follow(link("/namespaces/" + namespace))
 	lead.follow(link("/new-app"))
 	lead.fill("name", "api", "image", "registry.example.com/api:1")
-	lead.run(chromedp.Click("[name=expose]", chromedp.ByQuery))
+	lead.run(chromedp.Click(chromedp.CSS("[name=expose]")))
 	lead.follow("#submit")
 	lead.awaits("api Ready", "1 / 1 pods ready", "https://api-"+namespace+".apps.east.localhost")
 
@@ -117,7 +117,7 @@ func TestTheTreeWorksByKeyboardInBothThemesAndOnAPhone(t *testing.T) {
 	b.signIn("/", "keys", leads)
 	b.awaits(checkout.Name)
 	// chromedp.KeyEvent would type the character even though the page has taken the key.
-	slash := input.DispatchKeyEvent(input.KeyDown).WithKey("/").WithText("/")
+	slash := command(input.DispatchKeyEvent, input.DispatchKeyEventParams{Type: kb.KeyDown, Key: "/", Text: "/"})
 	focusIsOn := func(name string) { b.holds(fmt.Sprintf("document.activeElement.innerText === %q", name)) }
 
 	b.run(slash, chromedp.KeyEvent(kb.ArrowDown+kb.ArrowDown+kb.ArrowLeft))
@@ -139,7 +139,7 @@ func TestTheTreeWorksByKeyboardInBothThemesAndOnAPhone(t *testing.T) {
 
 	const red = `+getComputedStyle(document.body).backgroundColor.match(/\d+/)`
 	b.holds(red + " > 200")
-	b.run(chromedp.Click("#theme", chromedp.ByQuery))
+	b.run(chromedp.Click(chromedp.CSS("#theme")))
 	b.open("/")
 	b.holds(red + " < 50")
 

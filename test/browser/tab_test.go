@@ -16,6 +16,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/chromedp/cdproto/cdp"
 	cdplog "github.com/chromedp/cdproto/log"
 	cdpnetwork "github.com/chromedp/cdproto/network"
 	cdpruntime "github.com/chromedp/cdproto/runtime"
@@ -43,7 +44,7 @@ func newTab(t *testing.T, console *h.Console) *tab {
 	provider := sha256.Sum256(console.Provider.Certificate().RawSubjectPublicKeyInfo)
 	// As root, chromedp turns Chromium's own sandbox off.
 	allocator, stop := chromedp.NewExecAllocator(context.Background(), append(chromedp.DefaultExecAllocatorOptions[:],
-		chromedp.ExecPath(program), chromedp.DisableGPU, chromedp.WindowSize(1360, 900), chromedp.WSURLReadTimeout(stepTimeout),
+		chromedp.ExecPath(program), chromedp.DisableGPU, chromedp.WindowSize(1360, 900),
 		chromedp.Flag("disable-quic", true), chromedp.Flag("disable-component-update", true),
 		chromedp.Flag("host-resolver-rules", "MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"),
 		chromedp.Flag("ignore-certificate-errors-spki-list", base64.StdEncoding.EncodeToString(provider[:])))...)
@@ -52,35 +53,44 @@ func newTab(t *testing.T, console *h.Console) *tab {
 		_ = chromedp.Cancel(ctx)
 		stop()
 	})
-	chromedp.ListenTarget(ctx, func(event any) {
+	h.Must(t, chromedp.Listen(ctx, func(event any) {
 		switch event := event.(type) {
 		case *cdpruntime.EventExceptionThrown:
 			t.Errorf("a page threw: %v", event.ExceptionDetails)
 		case *cdplog.EventEntryAdded:
-			if event.Entry.Source == cdplog.SourceSecurity {
+			if event.Entry.Source == cdplog.EntrySourceSecurity {
 				t.Errorf("a page broke its policy: %s", event.Entry.Text)
 			}
 		}
-	})
-	h.Must(t, chromedp.Run(ctx))
+	}))
 	return &tab{t, ctx, console}
 }
 
-func (b *tab) try(actions ...chromedp.Action) error {
-	ctx, cancel := context.WithTimeout(b.ctx, stepTimeout)
-	defer cancel()
-	return chromedp.Run(ctx, actions...)
+// A step is an action that returns nothing.
+type step = chromedp.Action[chromedp.Void]
+
+func command[P, R any](name cdp.Command[P, R], params P) step {
+	return chromedp.Func(func(ctx context.Context, target *chromedp.Target) error {
+		_, err := cdp.Call(ctx, target, name, params)
+		return err
+	})
 }
 
-func (b *tab) run(actions ...chromedp.Action) {
+func (b *tab) try[T any](action chromedp.Action[T]) (T, error) {
+	ctx, cancel := context.WithTimeout(b.ctx, stepTimeout)
+	defer cancel()
+	return chromedp.Run(ctx, action)
+}
+
+func (b *tab) run(steps ...step) {
 	b.t.Helper()
-	if err := b.try(actions...); err != nil {
+	if _, err := b.try(chromedp.Steps(steps...)); err != nil {
 		b.t.Fatalf("%v, on the page: %s", err, b.text())
 	}
 }
 
 // navigate does something that leads to another page, and returns that page's status once it has loaded.
-func (b *tab) navigate(action chromedp.Action) int {
+func (b *tab) navigate(action step) int {
 	b.t.Helper()
 	ctx, cancel := context.WithTimeout(b.ctx, stepTimeout)
 	defer cancel()
@@ -98,7 +108,7 @@ func (b *tab) open(path string) int {
 
 func (b *tab) follow(selector string) int {
 	b.t.Helper()
-	return b.navigate(chromedp.Click(selector, chromedp.ByQuery))
+	return b.navigate(chromedp.Click(chromedp.CSS(selector)))
 }
 
 // fill types into fields, given in pairs of a name and a text.
@@ -106,7 +116,7 @@ func (b *tab) fill(fields ...string) {
 	b.t.Helper()
 	for pair := range slices.Chunk(fields, 2) {
 		field := fmt.Sprintf("[name=%q]", pair[0])
-		b.run(chromedp.Evaluate(fmt.Sprintf("document.querySelector(%q).select()", field), nil), chromedp.SendKeys(field, pair[1], chromedp.ByQuery))
+		b.run(chromedp.Evaluate[chromedp.Void](fmt.Sprintf("document.querySelector(%q).select()", field)), chromedp.SendKeys(chromedp.CSS(field), pair[1]))
 	}
 }
 
@@ -126,8 +136,8 @@ func (b *tab) signIn(path, user, groups string) {
 	b.awaits(h.OIDCPrefix + user)
 }
 
-func (b *tab) text() (text string) {
-	_ = b.try(chromedp.Evaluate(`document.body.innerText.replace(/\s+/g, " ")`, &text))
+func (b *tab) text() string {
+	text, _ := b.try(chromedp.Evaluate[string](`document.body.innerText.replace(/\s+/g, " ")`))
 	return text
 }
 
@@ -141,8 +151,7 @@ func (b *tab) awaits(parts ...string) {
 func (b *tab) holds(expression string) {
 	b.t.Helper()
 	h.Eventually(b.t, func() error {
-		var holds bool
-		if err := b.try(chromedp.Evaluate(expression, &holds)); err != nil || !holds {
+		if holds, err := b.try(chromedp.Evaluate[bool](expression)); err != nil || !holds {
 			return errors.Join(fmt.Errorf("%s is false, on the page: %s", expression, b.text()), err)
 		}
 		return nil
@@ -152,5 +161,5 @@ func (b *tab) holds(expression string) {
 // sends adds headers to every request from now on.
 func (b *tab) sends(headers cdpnetwork.Headers) {
 	b.t.Helper()
-	b.run(cdpnetwork.SetExtraHTTPHeaders(headers))
+	b.run(command(cdpnetwork.SetExtraHTTPHeaders, cdpnetwork.SetExtraHTTPHeadersParams{Headers: headers}))
 }

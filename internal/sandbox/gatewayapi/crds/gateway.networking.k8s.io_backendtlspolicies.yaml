@@ -167,15 +167,6 @@ spec:
                 required:
                 - hostname
                 type: object
-                x-kubernetes-validations:
-                - message: must not contain both CACertificateRefs and WellKnownCACertificates
-                  rule: '!(has(self.caCertificateRefs) && size(self.caCertificateRefs)
-                    > 0 && has(self.wellKnownCACertificates) && self.wellKnownCACertificates
-                    != "")'
-                - message: must specify either CACertificateRefs or WellKnownCACertificates
-                  rule: (has(self.caCertificateRefs) && size(self.caCertificateRefs)
-                    > 0 || has(self.wellKnownCACertificates) && self.wellKnownCACertificates
-                    != "")
             required:
             - targetRefs
             - validation

@@ -46,6 +46,8 @@ spec:
               addresses:
                 items:
                   properties:
+                    routability:
+                      type: string
                     type:
                       default: IPAddress
                       maxLength: 253
@@ -242,6 +244,151 @@ spec:
                               type: object
                               x-kubernetes-map-type: atomic
                           type: object
+                      type: object
+                    filters:
+                      properties:
+                        requests:
+                          items:
+                            properties:
+                              extensionRef:
+                                properties:
+                                  group:
+                                    maxLength: 253
+                                    pattern: ^$|^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                                    type: string
+                                  kind:
+                                    maxLength: 63
+                                    minLength: 1
+                                    pattern: ^[a-zA-Z]([-a-zA-Z0-9]*[a-zA-Z0-9])?$
+                                    type: string
+                                  name:
+                                    maxLength: 253
+                                    minLength: 1
+                                    type: string
+                                required:
+                                - group
+                                - kind
+                                - name
+                                type: object
+                              externalAuth:
+                                properties:
+                                  backendRef:
+                                    properties:
+                                      group:
+                                        default: ""
+                                        maxLength: 253
+                                        pattern: ^$|^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                                        type: string
+                                      kind:
+                                        default: Service
+                                        maxLength: 63
+                                        minLength: 1
+                                        pattern: ^[a-zA-Z]([-a-zA-Z0-9]*[a-zA-Z0-9])?$
+                                        type: string
+                                      name:
+                                        maxLength: 253
+                                        minLength: 1
+                                        type: string
+                                      namespace:
+                                        maxLength: 63
+                                        minLength: 1
+                                        pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
+                                        type: string
+                                      port:
+                                        format: int32
+                                        maximum: 65535
+                                        minimum: 1
+                                        type: integer
+                                    required:
+                                    - name
+                                    type: object
+                                    x-kubernetes-validations:
+                                    - message: Must have port for Service reference
+                                      rule: '(size(self.group) == 0 && self.kind ==
+                                        ''Service'') ? has(self.port) : true'
+                                  forwardBody:
+                                    properties:
+                                      maxSize:
+                                        format: int32
+                                        minimum: 0
+                                        type: integer
+                                    type: object
+                                  grpc:
+                                    properties:
+                                      allowedHeaders:
+                                        items:
+                                          type: string
+                                        maxItems: 64
+                                        type: array
+                                        x-kubernetes-list-type: set
+                                    type: object
+                                  http:
+                                    properties:
+                                      allowedHeaders:
+                                        items:
+                                          type: string
+                                        maxItems: 64
+                                        type: array
+                                        x-kubernetes-list-type: set
+                                      allowedResponseHeaders:
+                                        items:
+                                          type: string
+                                        maxItems: 64
+                                        type: array
+                                        x-kubernetes-list-type: set
+                                      path:
+                                        maxLength: 1024
+                                        pattern: ^(?:[-A-Za-z0-9/._~!$&'()*+,;=:@]|[%][0-9a-fA-F]{2})+$
+                                        type: string
+                                    type: object
+                                  protocol:
+                                    enum:
+                                    - HTTP
+                                    - GRPC
+                                    type: string
+                                required:
+                                - backendRef
+                                - protocol
+                                type: object
+                                x-kubernetes-validations:
+                                - message: grpc must be specified when protocol is
+                                    set to 'GRPC'
+                                  rule: 'self.protocol == ''GRPC'' ? has(self.grpc)
+                                    : true'
+                                - message: protocol must be 'GRPC' when grpc is set
+                                  rule: 'has(self.grpc) ? self.protocol == ''GRPC''
+                                    : true'
+                                - message: http must be specified when protocol is
+                                    set to 'HTTP'
+                                  rule: 'self.protocol == ''HTTP'' ? has(self.http)
+                                    : true'
+                                - message: protocol must be 'HTTP' when http is set
+                                  rule: 'has(self.http) ? self.protocol == ''HTTP''
+                                    : true'
+                              type:
+                                enum:
+                                - ExternalAuth
+                                - ExtensionRef
+                                type: string
+                            required:
+                            - type
+                            type: object
+                            x-kubernetes-validations:
+                            - message: filter.externalAuth must be nil if the filter.type
+                                is not ExternalAuth
+                              rule: '!(has(self.externalAuth) && self.type != ''ExternalAuth'')'
+                            - message: filter.externalAuth must be specified for ExternalAuth
+                                filter.type
+                              rule: '!(!has(self.externalAuth) && self.type == ''ExternalAuth'')'
+                            - message: filter.extensionRef must be nil if the filter.type
+                                is not ExtensionRef
+                              rule: '!(has(self.extensionRef) && self.type != ''ExtensionRef'')'
+                            - message: filter.extensionRef must be specified for ExtensionRef
+                                filter.type
+                              rule: '!(!has(self.extensionRef) && self.type == ''ExtensionRef'')'
+                          maxItems: 16
+                          type: array
+                          x-kubernetes-list-type: atomic
                       type: object
                     hostname:
                       maxLength: 253
@@ -511,6 +658,8 @@ spec:
               addresses:
                 items:
                   properties:
+                    routability:
+                      type: string
                     type:
                       default: IPAddress
                       maxLength: 253
@@ -702,6 +851,8 @@ spec:
               addresses:
                 items:
                   properties:
+                    routability:
+                      type: string
                     type:
                       default: IPAddress
                       maxLength: 253
@@ -898,6 +1049,151 @@ spec:
                               type: object
                               x-kubernetes-map-type: atomic
                           type: object
+                      type: object
+                    filters:
+                      properties:
+                        requests:
+                          items:
+                            properties:
+                              extensionRef:
+                                properties:
+                                  group:
+                                    maxLength: 253
+                                    pattern: ^$|^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                                    type: string
+                                  kind:
+                                    maxLength: 63
+                                    minLength: 1
+                                    pattern: ^[a-zA-Z]([-a-zA-Z0-9]*[a-zA-Z0-9])?$
+                                    type: string
+                                  name:
+                                    maxLength: 253
+                                    minLength: 1
+                                    type: string
+                                required:
+                                - group
+                                - kind
+                                - name
+                                type: object
+                              externalAuth:
+                                properties:
+                                  backendRef:
+                                    properties:
+                                      group:
+                                        default: ""
+                                        maxLength: 253
+                                        pattern: ^$|^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                                        type: string
+                                      kind:
+                                        default: Service
+                                        maxLength: 63
+                                        minLength: 1
+                                        pattern: ^[a-zA-Z]([-a-zA-Z0-9]*[a-zA-Z0-9])?$
+                                        type: string
+                                      name:
+                                        maxLength: 253
+                                        minLength: 1
+                                        type: string
+                                      namespace:
+                                        maxLength: 63
+                                        minLength: 1
+                                        pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
+                                        type: string
+                                      port:
+                                        format: int32
+                                        maximum: 65535
+                                        minimum: 1
+                                        type: integer
+                                    required:
+                                    - name
+                                    type: object
+                                    x-kubernetes-validations:
+                                    - message: Must have port for Service reference
+                                      rule: '(size(self.group) == 0 && self.kind ==
+                                        ''Service'') ? has(self.port) : true'
+                                  forwardBody:
+                                    properties:
+                                      maxSize:
+                                        format: int32
+                                        minimum: 0
+                                        type: integer
+                                    type: object
+                                  grpc:
+                                    properties:
+                                      allowedHeaders:
+                                        items:
+                                          type: string
+                                        maxItems: 64
+                                        type: array
+                                        x-kubernetes-list-type: set
+                                    type: object
+                                  http:
+                                    properties:
+                                      allowedHeaders:
+                                        items:
+                                          type: string
+                                        maxItems: 64
+                                        type: array
+                                        x-kubernetes-list-type: set
+                                      allowedResponseHeaders:
+                                        items:
+                                          type: string
+                                        maxItems: 64
+                                        type: array
+                                        x-kubernetes-list-type: set
+                                      path:
+                                        maxLength: 1024
+                                        pattern: ^(?:[-A-Za-z0-9/._~!$&'()*+,;=:@]|[%][0-9a-fA-F]{2})+$
+                                        type: string
+                                    type: object
+                                  protocol:
+                                    enum:
+                                    - HTTP
+                                    - GRPC
+                                    type: string
+                                required:
+                                - backendRef
+                                - protocol
+                                type: object
+                                x-kubernetes-validations:
+                                - message: grpc must be specified when protocol is
+                                    set to 'GRPC'
+                                  rule: 'self.protocol == ''GRPC'' ? has(self.grpc)
+                                    : true'
+                                - message: protocol must be 'GRPC' when grpc is set
+                                  rule: 'has(self.grpc) ? self.protocol == ''GRPC''
+                                    : true'
+                                - message: http must be specified when protocol is
+                                    set to 'HTTP'
+                                  rule: 'self.protocol == ''HTTP'' ? has(self.http)
+                                    : true'
+                                - message: protocol must be 'HTTP' when http is set
+                                  rule: 'has(self.http) ? self.protocol == ''HTTP''
+                                    : true'
+                              type:
+                                enum:
+                                - ExternalAuth
+                                - ExtensionRef
+                                type: string
+                            required:
+                            - type
+                            type: object
+                            x-kubernetes-validations:
+                            - message: filter.externalAuth must be nil if the filter.type
+                                is not ExternalAuth
+                              rule: '!(has(self.externalAuth) && self.type != ''ExternalAuth'')'
+                            - message: filter.externalAuth must be specified for ExternalAuth
+                                filter.type
+                              rule: '!(!has(self.externalAuth) && self.type == ''ExternalAuth'')'
+                            - message: filter.extensionRef must be nil if the filter.type
+                                is not ExtensionRef
+                              rule: '!(has(self.extensionRef) && self.type != ''ExtensionRef'')'
+                            - message: filter.extensionRef must be specified for ExtensionRef
+                                filter.type
+                              rule: '!(!has(self.extensionRef) && self.type == ''ExtensionRef'')'
+                          maxItems: 16
+                          type: array
+                          x-kubernetes-list-type: atomic
                       type: object
                     hostname:
                       maxLength: 253
@@ -1167,6 +1463,8 @@ spec:
               addresses:
                 items:
                   properties:
+                    routability:
+                      type: string
                     type:
                       default: IPAddress
                       maxLength: 253

@@ -685,7 +685,7 @@ spec:
                         absoluteTimeout:
                           pattern: ^([0-9]{1,5}(h|m|s|ms)){1,4}$
                           type: string
-                        cookieConfig:
+                        cookie:
                           properties:
                             lifetimeType:
                               default: Session
@@ -693,10 +693,26 @@ spec:
                               - Permanent
                               - Session
                               type: string
+                            name:
+                              maxLength: 256
+                              minLength: 1
+                              pattern: ^[A-Za-z0-9!#$%&'*+\-.^_\x60|~]+$
+                              type: string
+                            path:
+                              default: /
+                              maxLength: 1024
+                              type: string
                           type: object
-                        sessionName:
-                          maxLength: 128
-                          type: string
+                        header:
+                          properties:
+                            name:
+                              maxLength: 256
+                              minLength: 1
+                              pattern: ^[A-Za-z0-9!#$%&'*+\-.^_\x60|~]+$
+                              type: string
+                          required:
+                          - name
+                          type: object
                         type:
                           default: Cookie
                           enum:
@@ -707,10 +723,16 @@ spec:
                       x-kubernetes-validations:
                       - message: AbsoluteTimeout must be specified when cookie lifetimeType
                           is Permanent
-                        rule: '!has(self.cookieConfig) || !has(self.cookieConfig.lifetimeType)
-                          || self.cookieConfig.lifetimeType != ''Permanent'' || has(self.absoluteTimeout)'
-                      - message: cookieConfig can only be set with type Cookie
-                        rule: '!has(self.cookieConfig) || self.type == ''Cookie'''
+                        rule: '!has(self.cookie) || !has(self.cookie.lifetimeType)
+                          || self.cookie.lifetimeType != ''Permanent'' || has(self.absoluteTimeout)'
+                      - message: cookie must be nil if type is not Cookie
+                        rule: '!has(self.cookie) || self.type == ''Cookie'''
+                      - message: cookie must be specified for Cookie type
+                        rule: self.type != 'Cookie' || has(self.cookie)
+                      - message: header must be nil if type is not Header
+                        rule: '!has(self.header) || self.type == ''Header'''
+                      - message: header must be specified for Header type
+                        rule: self.type != 'Header' || has(self.header)
                   type: object
                 maxItems: 16
                 type: array
@@ -736,6 +758,9 @@ spec:
                     : 0) : 0) + (self.size() > 14 ? (has(self[14].matches) ? self[14].matches.size()
                     : 0) : 0) + (self.size() > 15 ? (has(self[15].matches) ? self[15].matches.size()
                     : 0) : 0) <= 128'
+                - message: Rule name must be unique within the route
+                  rule: self.all(l1, !has(l1.name) || self.exists_one(l2, has(l2.name)
+                    && l1.name == l2.name))
               useDefaultGateways:
                 enum:
                 - All

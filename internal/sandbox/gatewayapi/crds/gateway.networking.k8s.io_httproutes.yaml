@@ -222,6 +222,8 @@ spec:
                                     forwardBody:
                                       properties:
                                         maxSize:
+                                          format: int32
+                                          minimum: 0
                                           type: integer
                                       type: object
                                     grpc:
@@ -800,6 +802,8 @@ spec:
                               forwardBody:
                                 properties:
                                   maxSize:
+                                    format: int32
+                                    minimum: 0
                                     type: integer
                                 type: object
                               grpc:
@@ -1351,7 +1355,8 @@ spec:
                     retry:
                       properties:
                         attempts:
-                          minimum: 1
+                          default: 1
+                          minimum: 0
                           type: integer
                         backoff:
                           pattern: ^([0-9]{1,5}(h|m|s|ms)){1,4}$
@@ -1369,7 +1374,7 @@ spec:
                         absoluteTimeout:
                           pattern: ^([0-9]{1,5}(h|m|s|ms)){1,4}$
                           type: string
-                        cookieConfig:
+                        cookie:
                           properties:
                             lifetimeType:
                               default: Session
@@ -1377,10 +1382,26 @@ spec:
                               - Permanent
                               - Session
                               type: string
+                            name:
+                              maxLength: 256
+                              minLength: 1
+                              pattern: ^[A-Za-z0-9!#$%&'*+\-.^_\x60|~]+$
+                              type: string
+                            path:
+                              default: /
+                              maxLength: 1024
+                              type: string
                           type: object
-                        sessionName:
-                          maxLength: 128
-                          type: string
+                        header:
+                          properties:
+                            name:
+                              maxLength: 256
+                              minLength: 1
+                              pattern: ^[A-Za-z0-9!#$%&'*+\-.^_\x60|~]+$
+                              type: string
+                          required:
+                          - name
+                          type: object
                         type:
                           default: Cookie
                           enum:
@@ -1391,10 +1412,16 @@ spec:
                       x-kubernetes-validations:
                       - message: AbsoluteTimeout must be specified when cookie lifetimeType
                           is Permanent
-                        rule: '!has(self.cookieConfig) || !has(self.cookieConfig.lifetimeType)
-                          || self.cookieConfig.lifetimeType != ''Permanent'' || has(self.absoluteTimeout)'
-                      - message: cookieConfig can only be set with type Cookie
-                        rule: '!has(self.cookieConfig) || self.type == ''Cookie'''
+                        rule: '!has(self.cookie) || !has(self.cookie.lifetimeType)
+                          || self.cookie.lifetimeType != ''Permanent'' || has(self.absoluteTimeout)'
+                      - message: cookie must be nil if type is not Cookie
+                        rule: '!has(self.cookie) || self.type == ''Cookie'''
+                      - message: cookie must be specified for Cookie type
+                        rule: self.type != 'Cookie' || has(self.cookie)
+                      - message: header must be nil if type is not Header
+                        rule: '!has(self.header) || self.type == ''Header'''
+                      - message: header must be specified for Header type
+                        rule: self.type != 'Header' || has(self.header)
                     timeouts:
                       properties:
                         backendRequest:
@@ -1456,6 +1483,9 @@ spec:
                 type: array
                 x-kubernetes-list-type: atomic
                 x-kubernetes-validations:
+                - message: Rule name must be unique within the route
+                  rule: self.all(l1, !has(l1.name) || self.exists_one(l2, has(l2.name)
+                    && l1.name == l2.name))
                 - message: While 16 rules and 64 matches per rule are allowed, the
                     total number of matches across all rules in a route must be less
                     than 128
@@ -1786,6 +1816,8 @@ spec:
                                     forwardBody:
                                       properties:
                                         maxSize:
+                                          format: int32
+                                          minimum: 0
                                           type: integer
                                       type: object
                                     grpc:
@@ -2364,6 +2396,8 @@ spec:
                               forwardBody:
                                 properties:
                                   maxSize:
+                                    format: int32
+                                    minimum: 0
                                     type: integer
                                 type: object
                               grpc:
@@ -2915,7 +2949,8 @@ spec:
                     retry:
                       properties:
                         attempts:
-                          minimum: 1
+                          default: 1
+                          minimum: 0
                           type: integer
                         backoff:
                           pattern: ^([0-9]{1,5}(h|m|s|ms)){1,4}$
@@ -2933,7 +2968,7 @@ spec:
                         absoluteTimeout:
                           pattern: ^([0-9]{1,5}(h|m|s|ms)){1,4}$
                           type: string
-                        cookieConfig:
+                        cookie:
                           properties:
                             lifetimeType:
                               default: Session
@@ -2941,10 +2976,26 @@ spec:
                               - Permanent
                               - Session
                               type: string
+                            name:
+                              maxLength: 256
+                              minLength: 1
+                              pattern: ^[A-Za-z0-9!#$%&'*+\-.^_\x60|~]+$
+                              type: string
+                            path:
+                              default: /
+                              maxLength: 1024
+                              type: string
                           type: object
-                        sessionName:
-                          maxLength: 128
-                          type: string
+                        header:
+                          properties:
+                            name:
+                              maxLength: 256
+                              minLength: 1
+                              pattern: ^[A-Za-z0-9!#$%&'*+\-.^_\x60|~]+$
+                              type: string
+                          required:
+                          - name
+                          type: object
                         type:
                           default: Cookie
                           enum:
@@ -2955,10 +3006,16 @@ spec:
                       x-kubernetes-validations:
                       - message: AbsoluteTimeout must be specified when cookie lifetimeType
                           is Permanent
-                        rule: '!has(self.cookieConfig) || !has(self.cookieConfig.lifetimeType)
-                          || self.cookieConfig.lifetimeType != ''Permanent'' || has(self.absoluteTimeout)'
-                      - message: cookieConfig can only be set with type Cookie
-                        rule: '!has(self.cookieConfig) || self.type == ''Cookie'''
+                        rule: '!has(self.cookie) || !has(self.cookie.lifetimeType)
+                          || self.cookie.lifetimeType != ''Permanent'' || has(self.absoluteTimeout)'
+                      - message: cookie must be nil if type is not Cookie
+                        rule: '!has(self.cookie) || self.type == ''Cookie'''
+                      - message: cookie must be specified for Cookie type
+                        rule: self.type != 'Cookie' || has(self.cookie)
+                      - message: header must be nil if type is not Header
+                        rule: '!has(self.header) || self.type == ''Header'''
+                      - message: header must be specified for Header type
+                        rule: self.type != 'Header' || has(self.header)
                     timeouts:
                       properties:
                         backendRequest:
@@ -3020,6 +3077,9 @@ spec:
                 type: array
                 x-kubernetes-list-type: atomic
                 x-kubernetes-validations:
+                - message: Rule name must be unique within the route
+                  rule: self.all(l1, !has(l1.name) || self.exists_one(l2, has(l2.name)
+                    && l1.name == l2.name))
                 - message: While 16 rules and 64 matches per rule are allowed, the
                     total number of matches across all rules in a route must be less
                     than 128
