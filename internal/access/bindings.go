@@ -7,7 +7,6 @@ import (
 	"strings"
 
 	rbacv1 "k8s.io/api/rbac/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/apiserver/pkg/authentication/serviceaccount"
 	"k8s.io/apiserver/pkg/authentication/user"
@@ -108,16 +107,16 @@ func (h holders) roleBindings(namespace string) []client.Object {
 			name = prefix + "role:" + role
 		}
 		bindings = append(bindings, &rbacv1.RoleBinding{
-			ObjectMeta: metav1.ObjectMeta{Namespace: namespace, Name: name},
-			RoleRef:    roleRef("ClusterRole", role),
-			Subjects:   h.of(role),
+			Namespace: namespace, Name: name,
+			RoleRef:  roleRef("ClusterRole", role),
+			Subjects: h.of(role),
 		})
 	}
 	return bindings
 }
 
 func (h holders) clusterRoleBinding(name, role string) client.Object {
-	return &rbacv1.ClusterRoleBinding{ObjectMeta: metav1.ObjectMeta{Name: name}, RoleRef: roleRef("ClusterRole", role), Subjects: h.of(role)}
+	return &rbacv1.ClusterRoleBinding{Name: name, RoleRef: roleRef("ClusterRole", role), Subjects: h.of(role)}
 }
 
 // boundClusterRole returns a ClusterRole and its binding, or nothing if nobody holds it.

@@ -27,10 +27,10 @@ func noLocalRoles(string) ([]rbacv1.PolicyRule, bool) { return nil, false }
 func company(grants ...*v1alpha1.Grant) *tree.Tree {
 	pods, secrets, bindings := rule("", "pods", "get"), rule("", "secrets", "get"), rule(rbacv1.GroupName, "rolebindings", "create")
 	t := tree.New(now,
-		&v1alpha1.Tenant{ObjectMeta: metav1.ObjectMeta{Name: "root"}},
-		&v1alpha1.Tenant{ObjectMeta: metav1.ObjectMeta{Name: "team"}, Spec: v1alpha1.TenantSpec{Parent: "root"}},
-		&v1alpha1.Cluster{ObjectMeta: metav1.ObjectMeta{Name: "east", Labels: map[string]string{"env": "prod"}}},
-		&v1alpha1.Cluster{ObjectMeta: metav1.ObjectMeta{Name: "west", Labels: map[string]string{"env": "dev"}}},
+		&v1alpha1.Tenant{Name: "root"},
+		&v1alpha1.Tenant{Name: "team", Spec: v1alpha1.TenantSpec{Parent: "root"}},
+		&v1alpha1.Cluster{Name: "east", Labels: map[string]string{"env": "prod"}},
+		&v1alpha1.Cluster{Name: "west", Labels: map[string]string{"env": "dev"}},
 		clusterRole("view", pods), clusterRole("edit", pods, secrets), clusterRole("admin", pods, secrets, bindings),
 		clusterRole("secrets", secrets), clusterRole("both", pods, secrets), clusterRole("cluster-admin", rule("*", "*", "*")))
 	for i, grant := range grants {
@@ -44,8 +44,8 @@ func company(grants ...*v1alpha1.Grant) *tree.Tree {
 func grant(text string) *v1alpha1.Grant {
 	fields := strings.Fields(text)
 	g := &v1alpha1.Grant{
-		ObjectMeta: metav1.ObjectMeta{Namespace: v1alpha1.HomeOf("team")},
-		Spec:       v1alpha1.GrantSpec{Role: fields[0], Scope: v1alpha1.ScopeNamespaces, Subjects: []v1alpha1.Subject{{Kind: v1alpha1.GroupKind, Name: "team"}}},
+		Namespace: v1alpha1.HomeOf("team"),
+		Spec:      v1alpha1.GrantSpec{Role: fields[0], Scope: v1alpha1.ScopeNamespaces, Subjects: []v1alpha1.Subject{{Kind: v1alpha1.GroupKind, Name: "team"}}},
 	}
 	for _, field := range fields[1:] {
 		switch key, value, _ := strings.Cut(field, "="); key {

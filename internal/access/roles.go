@@ -5,7 +5,6 @@ import (
 	"slices"
 
 	rbacv1 "k8s.io/api/rbac/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/component-helpers/auth/rbac/validation"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -142,7 +141,7 @@ func FoldInto(role, topic string, rules ...rbacv1.PolicyRule) client.Object {
 
 // clusterRole copies its rules, because a client decodes the server's answer into the object that it wrote.
 func clusterRole(name string, rules ...rbacv1.PolicyRule) *rbacv1.ClusterRole {
-	role := &rbacv1.ClusterRole{ObjectMeta: metav1.ObjectMeta{Name: name}}
+	role := &rbacv1.ClusterRole{Name: name}
 	for _, rule := range rules {
 		role.Rules = append(role.Rules, *rule.DeepCopy())
 	}

@@ -89,7 +89,7 @@ var builtIn = sync.OnceValue(func() map[schema.GroupKind]versions {
 				},
 			}
 			equivalents.RegisterKindFor(k.Resource, "", k.GroupVersionKind)
-			kinds[kind][version] = func() (*Kind, error) { return k, nil } //nolint:unparam // A custom kind can fail.
+			kinds[kind][version] = func() (*Kind, error) { return k, nil }
 		}
 	}
 

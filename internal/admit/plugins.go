@@ -12,7 +12,6 @@ import (
 	nodev1 "k8s.io/api/node/v1"
 	schedulingv1 "k8s.io/api/scheduling/v1"
 	storagev1 "k8s.io/api/storage/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 	utilruntime "k8s.io/apimachinery/pkg/util/runtime"
 	"k8s.io/apiserver/pkg/admission"
@@ -139,7 +138,7 @@ func (p *passage) provideAccount(pod *core.Pod) {
 	}
 	account := Get[*corev1.ServiceAccount](p.State, pod.Namespace, name)
 	if account == nil {
-		account = &corev1.ServiceAccount{ObjectMeta: metav1.ObjectMeta{Namespace: pod.Namespace, Name: name}}
+		account = &corev1.ServiceAccount{Namespace: pod.Namespace, Name: name}
 		if name != serviceaccount.DefaultServiceAccountName {
 			p.findings.Addf(Unchecked, serviceaccount.PluginName, "spec.serviceAccountName", "ServiceAccount %s is not known, and the pod is refused unless it exists", name)
 		}

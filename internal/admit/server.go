@@ -175,9 +175,9 @@ func (p *passage) AddWarning(_, text string) { p.findings.Addf(Warning, RuleSche
 
 func (p *passage) attributes() admission.Attributes {
 	version := metav1.SchemeGroupVersion.String()
-	operation, options := admission.Create, runtime.Object(&metav1.CreateOptions{TypeMeta: metav1.TypeMeta{APIVersion: version, Kind: "CreateOptions"}})
+	operation, options := admission.Create, runtime.Object(&metav1.CreateOptions{APIVersion: version, Kind: "CreateOptions"})
 	if p.Old != nil {
-		operation, options = admission.Update, &metav1.UpdateOptions{TypeMeta: metav1.TypeMeta{APIVersion: version, Kind: "UpdateOptions"}}
+		operation, options = admission.Update, &metav1.UpdateOptions{APIVersion: version, Kind: "UpdateOptions"}
 	}
 	return admission.NewAttributesRecord(p.object, p.old, p.Kind.GroupVersionKind, p.requestNamespace(), p.metadata().GetName(),
 		p.Kind.Resource, "", operation, options, false, p.User)
@@ -205,7 +205,7 @@ func (p *passage) validate(ctx context.Context) error {
 
 // Validate says what the kind's own rules refuse in a new object, apart from all admission.
 func (k *Kind) Validate(object client.Object) Findings {
-	p := &passage{Request: Request{Kind: k, Object: object, User: &user.DefaultInfo{}}}
+	p := &passage{Kind: k, Object: object, User: &user.DefaultInfo{}}
 	err := p.convert()
 	if err == nil {
 		err = p.validate(p.context(context.Background()))

@@ -36,7 +36,7 @@ func Fence(t *tree.Tree, local access.LocalRoles) []client.Object {
 	if _, taken := local(AuthorRole); taken || (onHub != nil && !metav1.HasLabel(onHub.ObjectMeta, v1alpha1.GeneratedLabel)) {
 		return objects
 	}
-	return append(objects, &rbacv1.ClusterRole{ObjectMeta: metav1.ObjectMeta{Name: AuthorRole}, Rules: []rbacv1.PolicyRule{
+	return append(objects, &rbacv1.ClusterRole{Name: AuthorRole, Rules: []rbacv1.PolicyRule{
 		rule(platformv1.Group, []string{"appclaims"}, "get", "list", "watch", "create", "update", "patch"),
 		rule(platformv1.Group, []string{"appclaims/scale"}, "get", "update", "patch"),
 	}})

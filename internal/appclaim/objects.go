@@ -66,8 +66,8 @@ func portOf(claim *platformv1.AppClaim) int32 { return cmp.Or(claim.Spec.Port, d
 
 func deployment(claim *platformv1.AppClaim, tier v1alpha1.AppTierSpec) *appsv1.Deployment {
 	template := corev1.PodTemplateSpec{
-		ObjectMeta: metav1.ObjectMeta{Labels: podLabels(claim), Annotations: map[string]string{imageAnnotation: claim.Spec.Image}},
-		Spec:       pod(claim, tier),
+		Labels: podLabels(claim), Annotations: map[string]string{imageAnnotation: claim.Spec.Image},
+		Spec: pod(claim, tier),
 	}
 	if claim.Spec.Expose != nil {
 		template.Labels[v1alpha1.ExposedLabel] = "true"
@@ -114,7 +114,7 @@ func container(claim *platformv1.AppClaim, tier v1alpha1.AppTierSpec) corev1.Con
 	}
 	// A claim that mentions no port may be a worker that opens none.
 	if app.ReadinessProbe == nil && (spec.Port != 0 || spec.Expose != nil) {
-		app.ReadinessProbe = &corev1.Probe{ProbeHandler: corev1.ProbeHandler{TCPSocket: &corev1.TCPSocketAction{Port: intstr.FromString(portName)}}}
+		app.ReadinessProbe = &corev1.Probe{TCPSocket: &corev1.TCPSocketAction{Port: intstr.FromString(portName)}}
 	}
 	return app
 }

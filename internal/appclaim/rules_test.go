@@ -21,8 +21,8 @@ import (
 
 func claimOf(replicas, maxReplicas int32) *platformv1.AppClaim {
 	return &platformv1.AppClaim{
-		ObjectMeta: metav1.ObjectMeta{Namespace: "shop", Name: "web", UID: "1"},
-		Spec:       platformv1.AppClaimSpec{Tier: platformv1.Gold, Replicas: replicas, MaxReplicas: maxReplicas, Image: "web:2"},
+		Namespace: "shop", Name: "web", UID: "1",
+		Spec: platformv1.AppClaimSpec{Tier: platformv1.Gold, Replicas: replicas, MaxReplicas: maxReplicas, Image: "web:2"},
 	}
 }
 
@@ -131,7 +131,7 @@ func TestContainerTrouble(t *testing.T) {
 }
 
 func TestFenceLeavesThePlatformTeamsOwnRoleAlone(t *testing.T) {
-	own := &rbacv1.ClusterRole{ObjectMeta: metav1.ObjectMeta{Name: AuthorRole}}
+	own := &rbacv1.ClusterRole{Name: AuthorRole}
 	for name, test := range map[string]struct {
 		tree        *tree.Tree
 		local, want bool

@@ -51,7 +51,7 @@ type files struct {
 // FromFiles returns the fleet that new clusters would be once the documents were applied to the hub, and the
 // manager had done its work. It takes them as admitted, and passes over kinds that give no access.
 func FromFiles(documents []manifest.Document, now time.Time, scope Scope) (*Fleet, error) {
-	hub := &v1alpha1.Cluster{ObjectMeta: metav1.ObjectMeta{Name: v1alpha1.HubCluster}}
+	hub := &v1alpha1.Cluster{Name: v1alpha1.HubCluster}
 	in := &files{tree: tree.New(now, hub), namespaces: map[string]*tree.Namespace{}}
 	for _, document := range documents {
 		if err := in.add(document); err != nil {

@@ -5,7 +5,6 @@ import (
 	"slices"
 
 	rbacv1 "k8s.io/api/rbac/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 	utilruntime "k8s.io/apimachinery/pkg/util/runtime"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -44,7 +43,7 @@ func installed(t *tree.Tree, cluster string, local access.LocalRoles) []client.O
 	read := manifests.Identity
 	if cluster == v1alpha1.HubCluster {
 		read, objects = manifests.HubRights, append(objects, guardrail.Role(), network.Role())
-		for _, role := range access.ClusterRoles(tree.New(t.Now()), &v1alpha1.Cluster{ObjectMeta: metav1.ObjectMeta{Name: cluster}}, LocalRoles(nil)) {
+		for _, role := range access.ClusterRoles(tree.New(t.Now()), &v1alpha1.Cluster{Name: cluster}, LocalRoles(nil)) {
 			if len(role.GetLabels()) > 0 {
 				objects = append(objects, role)
 			}

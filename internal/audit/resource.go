@@ -126,7 +126,7 @@ func builtInResources() (resources []Resource) {
 		for i, list := range []string{api.namespaced, api.clusterScoped} {
 			for entry := range strings.FieldsSeq(list) {
 				names := strings.Split(entry, ",")
-				resources = append(resources, Resource{GroupResource: schema.GroupResource{Group: api.group, Resource: names[0]}, Namespaced: i == 0, aliases: names[1:]})
+				resources = append(resources, Resource{Group: api.group, Resource: names[0], Namespaced: i == 0, aliases: names[1:]})
 			}
 		}
 	}

@@ -10,7 +10,6 @@ import (
 
 	authorizationv1 "k8s.io/api/authorization/v1"
 	rbacv1 "k8s.io/api/rbac/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apiserver/pkg/authentication/serviceaccount"
 	"k8s.io/client-go/util/workqueue"
 
@@ -149,7 +148,7 @@ func (c *snapshot) review(ctx context.Context, namespace string, subject v1alpha
 		err := c.client.Create(ctx, review)
 		return review.Status, err
 	}
-	review := &authorizationv1.LocalSubjectAccessReview{ObjectMeta: metav1.ObjectMeta{Namespace: namespace}, Spec: spec}
+	review := &authorizationv1.LocalSubjectAccessReview{Namespace: namespace, Spec: spec}
 	err := c.client.Create(ctx, review)
 	return review.Status, err
 }

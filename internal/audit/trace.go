@@ -5,7 +5,6 @@ import (
 	"slices"
 
 	rbacv1 "k8s.io/api/rbac/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/sets"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -54,7 +53,7 @@ func newTracer(t *tree.Tree, hubRoles roles.Set) *tracer {
 		if role := hubRoles[name]; role != nil {
 			tr.bare.Put(role)
 		} else if hubRoles == nil {
-			tr.bare.Put(&rbacv1.ClusterRole{ObjectMeta: metav1.ObjectMeta{Name: name}})
+			tr.bare.Put(&rbacv1.ClusterRole{Name: name})
 		}
 	}
 	return tr
@@ -83,7 +82,7 @@ func (tr *tracer) grantsBehind(c *snapshot, b binding, subject rbacv1.Subject) [
 
 func (tr *tracer) trace(c *snapshot, namespace string) {
 	t, local := tr.bare, c.localRoles(namespace)
-	cluster := cmp.Or(t.Cluster(c.name), &v1alpha1.Cluster{ObjectMeta: metav1.ObjectMeta{Name: c.name}})
+	cluster := cmp.Or(t.Cluster(c.name), &v1alpha1.Cluster{Name: c.name})
 	tenant := c.tenants[namespace]
 	want := &desired.Namespace{Name: namespace, Cluster: cluster, Path: t.Path(tenant), Space: tree.Get[*v1alpha1.Space](t, v1alpha1.HomeOf(tenant), namespace)}
 

@@ -15,7 +15,6 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/util/sets"
-	"k8s.io/utils/ptr"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"banyan.dev/banyan/api/v1alpha1"
@@ -62,13 +61,13 @@ func webhooks(t *tree.Tree, lender admissionv1.WebhookClientConfig) []client.Obj
 			Name: name, ClientConfig: lender, Rules: rules, MatchConditions: conditions,
 			NamespaceSelector: &metav1.LabelSelector{MatchExpressions: []metav1.LabelSelectorRequirement{namespaces}},
 			ObjectSelector:    &metav1.LabelSelector{},
-			FailurePolicy:     ptr.To(admissionv1.Ignore), TimeoutSeconds: ptr.To(int32(lendTimeout / time.Second)),
-			MatchPolicy: ptr.To(admissionv1.Equivalent), SideEffects: ptr.To(admissionv1.SideEffectClassNone),
+			FailurePolicy:     new(admissionv1.Ignore), TimeoutSeconds: new(int32(lendTimeout / time.Second)),
+			MatchPolicy: new(admissionv1.Equivalent), SideEffects: new(admissionv1.SideEffectClassNone),
 			AdmissionReviewVersions: []string{"v1"},
 		}
 	}
 
-	configuration := &admissionv1.ValidatingWebhookConfiguration{ObjectMeta: metav1.ObjectMeta{Name: "banyan-budgets"}}
+	configuration := &admissionv1.ValidatingWebhookConfiguration{Name: "banyan-budgets"}
 	if rules := lendingRules(names); len(rules) > 0 {
 		configuration.Webhooks = append(configuration.Webhooks, webhook("budget.banyan.dev", rules, policy.Has(BoundLabel), notARollout))
 	}

@@ -5,7 +5,6 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/resource"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"banyan.dev/banyan/api/v1alpha1"
@@ -76,7 +75,7 @@ func defaults(want *desired.Namespace) []client.Object {
 		return nil
 	}
 	return []client.Object{&corev1.LimitRange{
-		ObjectMeta: metav1.ObjectMeta{Namespace: want.Name, Name: DefaultsName},
-		Spec:       corev1.LimitRangeSpec{Limits: []corev1.LimitRangeItem{{Type: corev1.LimitTypeContainer, DefaultRequest: requests, Default: limits}}},
+		Namespace: want.Name, Name: DefaultsName,
+		Spec: corev1.LimitRangeSpec{Limits: []corev1.LimitRangeItem{{Type: corev1.LimitTypeContainer, DefaultRequest: requests, Default: limits}}},
 	}}
 }

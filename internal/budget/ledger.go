@@ -5,7 +5,6 @@ import (
 	"maps"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/wait"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -60,7 +59,7 @@ func newLedger(k *keeper) *ledger {
 	l.escrows = &fleet.Mirror[*v1alpha1.Escrow, struct{}]{
 		Object: &v1alpha1.Escrow{},
 		Trim: func(object client.Object) *v1alpha1.Escrow {
-			return &v1alpha1.Escrow{ObjectMeta: metav1.ObjectMeta{ResourceVersion: object.GetResourceVersion()}, Clusters: object.(*v1alpha1.Escrow).Clusters}
+			return &v1alpha1.Escrow{ResourceVersion: object.GetResourceVersion(), Clusters: object.(*v1alpha1.Escrow).Clusters}
 		},
 		Changed: func(event fleet.Event[*v1alpha1.Escrow]) {
 			k.mu.Lock()
@@ -104,7 +103,7 @@ func (l *ledger) record(ctx context.Context, tenant string, next entries) {
 		return
 	}
 	b.pending = next
-	escrow := &v1alpha1.Escrow{ObjectMeta: metav1.ObjectMeta{Name: tenant, ResourceVersion: b.version}, Clusters: map[string]v1alpha1.Holding{}}
+	escrow := &v1alpha1.Escrow{Name: tenant, ResourceVersion: b.version, Clusters: map[string]v1alpha1.Holding{}}
 	for cluster, e := range next {
 		escrow.Clusters[cluster] = v1alpha1.Holding{ClusterUID: e.clusterUID, Held: e.held.list()}
 	}

@@ -47,7 +47,7 @@ func (k *keeper) limit(ctx context.Context, member *fleet.Member, want *desired.
 	}
 	// In a namespace that takes pods already, a quota must not come before the defaults that it needs.
 	if want.Existing.Open() && slices.ContainsFunc(names, func(name corev1.ResourceName) bool { return current == nil || !current.spec.has(name) }) {
-		set := fleet.Set{Task: fleet.Task{Kind: fleet.NamespaceTask, Name: want.Name}, Part: fleet.LastingPart}
+		set := fleet.Set{Kind: fleet.NamespaceTask, Name: want.Name, Part: fleet.LastingPart}
 		if err := member.SyncKeeping(ctx, set, defaults(want), func(client.ObjectKey) bool { return true }); err != nil {
 			return err
 		}

@@ -10,7 +10,6 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/resource"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -82,9 +81,9 @@ const (
 
 // write makes a change on condition that the quota is still this version, and returns the quota as it leaves it.
 func (q *quota) write(ctx context.Context, c client.Client, namespace string, how change, hard amounts) (*quota, error) {
-	object := &corev1.ResourceQuota{ObjectMeta: metav1.ObjectMeta{
+	object := &corev1.ResourceQuota{
 		Namespace: namespace, Name: QuotaName, Labels: map[string]string{v1alpha1.GeneratedLabel: generatedAs},
-	}}
+	}
 	var err error
 	switch how {
 	case create:

@@ -10,7 +10,6 @@ import (
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/resource"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/sets"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -90,7 +89,7 @@ func (st *stake) prompt() {
 		ctx, cancel := context.WithTimeout(s.ctx, writeTimeout)
 		defer cancel()
 		for name := range names {
-			set := &appsv1.ReplicaSet{ObjectMeta: metav1.ObjectMeta{Namespace: st.namespace.Name, Name: name}}
+			set := &appsv1.ReplicaSet{Namespace: st.namespace.Name, Name: name}
 			err := s.member.Client.Status().Patch(ctx, set, client.RawPatch(types.MergePatchType, []byte(`{"status":{"conditions":null}}`)))
 			if client.IgnoreNotFound(err) != nil {
 				log.FromContext(ctx).Error(err, "A ReplicaSet is left to try again by itself", "object", client.ObjectKeyFromObject(set))

@@ -9,7 +9,6 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/resource"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"banyan.dev/banyan/api/v1alpha1"
 	"banyan.dev/banyan/internal/tree"
@@ -26,7 +25,7 @@ func written(text string) v1alpha1.Amounts {
 }
 
 func tenant(name, parent, budget string) *v1alpha1.Tenant {
-	tenant := &v1alpha1.Tenant{ObjectMeta: metav1.ObjectMeta{Name: name}}
+	tenant := &v1alpha1.Tenant{Name: name}
 	tenant.Spec.Parent, tenant.Spec.Budget = parent, written(budget)
 	return tenant
 }
@@ -104,7 +103,7 @@ func (c oneNamespace) Named(cluster, name string) *tree.Namespace {
 
 func TestSpacesMustFit(t *testing.T) {
 	space := func(name, reserve string) *v1alpha1.Space {
-		space := &v1alpha1.Space{ObjectMeta: metav1.ObjectMeta{Namespace: "banyan-team", Name: name}}
+		space := &v1alpha1.Space{Namespace: "banyan-team", Name: name}
 		space.Spec.Reserve = written(reserve)
 		return space
 	}
@@ -127,7 +126,7 @@ func TestSpacesMustFit(t *testing.T) {
 	}
 	for _, test := range tests {
 		company := tree.New(time.Now(), tenant("acme", "", test.budget), tenant("team", "acme", ""), shop,
-			&v1alpha1.Cluster{ObjectMeta: metav1.ObjectMeta{Name: "east"}}, &v1alpha1.Cluster{ObjectMeta: metav1.ObjectMeta{Name: "west"}})
+			&v1alpha1.Cluster{Name: "east"}, &v1alpha1.Cluster{Name: "west"})
 		expect(t, test.name, CheckSpace(company, test.before, test.after, known), test.refusal)
 	}
 }

@@ -7,7 +7,6 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/resource"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/wait"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -29,8 +28,8 @@ var errLagging = errors.New("the quota controller has yet to see all that was ch
 // forget nothing. It has the controller count for a second quota, which limits nothing and is then deleted.
 func (s *site) witness(namespace string, q *quota) error {
 	witness := &corev1.ResourceQuota{
-		ObjectMeta: metav1.ObjectMeta{Namespace: namespace, Name: witnessName, Labels: map[string]string{v1alpha1.GeneratedLabel: "budget"}},
-		Spec:       corev1.ResourceQuotaSpec{Hard: corev1.ResourceList{}},
+		Namespace: namespace, Name: witnessName, Labels: map[string]string{v1alpha1.GeneratedLabel: "budget"},
+		Spec: corev1.ResourceQuotaSpec{Hard: corev1.ResourceList{}},
 	}
 	used := amounts{}
 	for name, amount := range q.used {

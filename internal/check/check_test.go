@@ -7,7 +7,6 @@ import (
 	"testing"
 
 	corev1 "k8s.io/api/core/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"banyan.dev/banyan/api/v1alpha1"
 	"banyan.dev/banyan/internal/admit"
@@ -257,7 +256,7 @@ func TestPod(t *testing.T) {
 	t.Parallel()
 	cluster := company(t, "").Cluster(v1alpha1.HubCluster)
 	namespace := &tree.Namespace{Name: "old", Labels: map[string]string{v1alpha1.TenantLabel: "payments"}, Annotations: map[string]string{"openshift.io/sa.scc.uid-range": "1000/10"}}
-	pod := &corev1.Pod{ObjectMeta: metav1.ObjectMeta{Name: "p", Annotations: map[string]string{"openshift.io/required-scc": "restricted-v2"}}, Spec: corev1.PodSpec{
+	pod := &corev1.Pod{Name: "p", Annotations: map[string]string{"openshift.io/required-scc": "restricted-v2"}, Spec: corev1.PodSpec{
 		Containers: []corev1.Container{{Name: "c", Image: image}}, SecurityContext: &corev1.PodSecurityContext{RunAsUser: new(int64(1001))},
 	}}
 	if findings := cluster.Pod(t.Context(), namespace, pod); len(findings) > 0 {

@@ -16,7 +16,6 @@ import (
 	storagev1 "k8s.io/api/storage/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/meta"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/client-go/util/workqueue"
@@ -97,7 +96,7 @@ func (m *Model) putIndexed(indexed view.Namespace) {
 	if m.Tree.Cluster(indexed.Cluster) == nil {
 		m.Tree.Put(standIn(indexed.Cluster, nil))
 	}
-	namespace := &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: indexed.Name, Labels: map[string]string{v1alpha1.TenantLabel: indexed.Tenant}}}
+	namespace := &corev1.Namespace{Name: indexed.Name, Labels: map[string]string{v1alpha1.TenantLabel: indexed.Tenant}}
 	if indexed.Warn {
 		namespace.Labels[v1alpha1.EnforceLabel] = v1alpha1.EnforceWarn
 	}
@@ -123,7 +122,7 @@ func (m *Model) readNamespaces(ctx context.Context, hub Hub, indexed []view.Name
 		}
 	}
 	for name := range outside {
-		wanted = append(wanted, view.Namespace{Cluster: v1alpha1.HubCluster, IndexedNamespace: v1alpha1.IndexedNamespace{Name: name}})
+		wanted = append(wanted, view.Namespace{Cluster: v1alpha1.HubCluster, Name: name})
 	}
 
 	clients, failures := map[string]client.Reader{v1alpha1.HubCluster: hub.Client}, map[string]error{}

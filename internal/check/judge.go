@@ -85,7 +85,7 @@ func (h *hearing) hear(ctx context.Context) client.Object {
 		h.report(own, h.run.review(h.caller(ctx, request), before, stored))
 	}
 	for _, doubt := range doubts {
-		h.result.add(h.in.spec.Name, Finding{Finding: admit.Finding{Severity: admit.Unchecked, Rule: ruleTree, Message: doubt}, Position: e.Position})
+		h.result.add(h.in.spec.Name, Finding{Severity: admit.Unchecked, Rule: ruleTree, Message: doubt, Position: e.Position})
 	}
 	return stored
 }

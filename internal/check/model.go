@@ -253,7 +253,7 @@ func (m *Model) outline(tenant string) {
 		return
 	}
 	if top := lineage[len(lineage)-1]; m.Tree.Tenant(top) == nil {
-		m.Tree.Put(&v1alpha1.Tenant{ObjectMeta: metav1.ObjectMeta{Name: top}})
+		m.Tree.Put(&v1alpha1.Tenant{Name: top})
 		m.doubts[top] = fmt.Sprintf("tenant %s is not known, or is refused, so its rules and Grants were not applied; add it with --existing or --hub", top)
 		clear(m.clusters)
 	}

@@ -81,7 +81,7 @@ func (r *run) assumeCluster(namespace, tenant string) *Cluster {
 
 // standIn is a cluster whose spec is not known. It is taken to serve Routes, so that they get their defaults.
 func standIn(name string, set labels.Set) *v1alpha1.Cluster {
-	cluster := &v1alpha1.Cluster{ObjectMeta: metav1.ObjectMeta{Name: name, Labels: set}}
+	cluster := &v1alpha1.Cluster{Name: name, Labels: set}
 	cluster.Spec.Routing = &v1alpha1.Routing{Domain: "routing-domain.invalid", GatewayClassName: "unknown"}
 	return cluster
 }

@@ -8,7 +8,6 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	rbacv1 "k8s.io/api/rbac/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
 	utilruntime "k8s.io/apimachinery/pkg/util/runtime"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -114,17 +113,17 @@ func assignRanges(want *desired.Namespace) {
 func newSite(want *desired.Namespace) *site {
 	want.Labels[corev1.LabelMetadataName] = want.Name
 	s := &site{path: want.Path, generated: store{}, Namespace: &corev1.Namespace{
-		ObjectMeta: metav1.ObjectMeta{Name: want.Name, Labels: want.Labels, Annotations: want.Annotations},
-		Spec:       corev1.NamespaceSpec{Finalizers: []corev1.FinalizerName{corev1.FinalizerKubernetes}},
-		Status:     corev1.NamespaceStatus{Phase: corev1.NamespaceActive},
+		Name: want.Name, Labels: want.Labels, Annotations: want.Annotations,
+		Spec:   corev1.NamespaceSpec{Finalizers: []corev1.FinalizerName{corev1.FinalizerKubernetes}},
+		Status: corev1.NamespaceStatus{Phase: corev1.NamespaceActive},
 	}}
 	if want.Existing != nil {
 		s.UID, s.Finalizers, s.OwnerReferences = want.Existing.UID, want.Existing.Finalizers, want.Existing.OwnerReferences
 	}
 	s.generated.put(slices.Concat(want.Limits, want.People, []client.Object{s.Namespace, &rbacv1.RoleBinding{
-		ObjectMeta: metav1.ObjectMeta{Namespace: want.Name, Name: anyAdmin.Name},
-		RoleRef:    rbacv1.RoleRef{Kind: clusterRoleKind.Kind, Name: v1alpha1.RoleAdmin},
-		Subjects:   []rbacv1.Subject{{Kind: rbacv1.UserKind, Name: anyAdmin.Name}},
+		Namespace: want.Name, Name: anyAdmin.Name,
+		RoleRef:  rbacv1.RoleRef{Kind: clusterRoleKind.Kind, Name: v1alpha1.RoleAdmin},
+		Subjects: []rbacv1.Subject{{Kind: rbacv1.UserKind, Name: anyAdmin.Name}},
 	}})...)
 	return s
 }

@@ -105,13 +105,14 @@ func statefulProducts(owner *appsv1.StatefulSet) (products []product) {
 		appsv1.StatefulSetPodNameLabel: pod.Name, appsv1.PodIndexLabel: "0", appsv1.ControllerRevisionHashLabelKey: owner.Name + "-" + anyHash,
 	})
 	for i, template := range owner.Spec.VolumeClaimTemplates {
-		claim := &corev1.PersistentVolumeClaim{Spec: template.Spec, ObjectMeta: metav1.ObjectMeta{
+		claim := &corev1.PersistentVolumeClaim{
+			Spec:      template.Spec,
 			Namespace: owner.Namespace, Name: template.Name + "-" + pod.Name,
 			Labels: labels.Merge(template.Labels, owner.Spec.Selector.MatchLabels), Annotations: template.Annotations,
-		}}
+		}
 		products = append(products, product{claim, by, fmt.Sprintf("spec.volumeClaimTemplates[%d]", i)})
 		pod.Spec.Volumes = append(slices.DeleteFunc(pod.Spec.Volumes, func(volume corev1.Volume) bool { return volume.Name == template.Name }), corev1.Volume{
-			Name: template.Name, VolumeSource: corev1.VolumeSource{PersistentVolumeClaim: &corev1.PersistentVolumeClaimVolumeSource{ClaimName: claim.Name}},
+			Name: template.Name, PersistentVolumeClaim: &corev1.PersistentVolumeClaimVolumeSource{ClaimName: claim.Name},
 		})
 	}
 	return append(products, product{pod, by, "spec.template"})

@@ -48,7 +48,7 @@ func (a adoption) print(p *page) {
 }
 
 func adoptCommand(s *session) *cobra.Command {
-	a := &adopter{previewer: previewer{writer: &writer{session: s}}}
+	a := &adopter{writer: &writer{session: s}}
 	command := &cobra.Command{
 		Use:   "adopt NAMESPACE... --tenant TENANT",
 		Short: "Bring existing namespaces into the tree, with rules that only warn at first",

@@ -10,7 +10,6 @@ import (
 	"strings"
 
 	apiequality "k8s.io/apimachinery/pkg/api/equality"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"banyan.dev/banyan/api/v1alpha1"
@@ -116,7 +115,7 @@ func (s *session) namespaceNetwork(ctx context.Context, tenant, namespace string
 	if err != nil {
 		return nil, err
 	}
-	own := &v1alpha1.NamespaceNetwork{ObjectMeta: metav1.ObjectMeta{Namespace: v1alpha1.HomeOf(tenant), Name: namespace}}
+	own := &v1alpha1.NamespaceNetwork{Namespace: v1alpha1.HomeOf(tenant), Name: namespace}
 	return own, client.IgnoreNotFound(hub.Get(ctx, client.ObjectKeyFromObject(own), own))
 }
 

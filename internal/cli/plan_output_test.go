@@ -22,9 +22,10 @@ func TestMarkdownKeepsUsersTextAsText(t *testing.T) {
 func TestMarkdownStaysShortAndSaysWhatItLeavesOut(t *testing.T) {
 	p := &plan.Plan{}
 	for range 1000 {
-		p.Access = append(p.Access, plan.Access{Effect: plan.Loses, Holder: plan.Holder{
+		p.Access = append(p.Access, plan.Access{
+			Effect:  plan.Loses,
 			Subject: v1alpha1.Subject{Kind: v1alpha1.UserKind, Name: "ann"}, Role: "view", Places: []plan.Place{{Cluster: "east"}},
-		}})
+		})
 	}
 	got := markdownOf(p)
 	if strings.Count(got, "| ann | loses | view | all of east |\n") != maxMarkdownRows || !strings.Contains(got, "\n\nAnd 960 more") ||

@@ -58,7 +58,7 @@ func (c *controller) registerHub(ctx context.Context) error {
 		if hub.Read(c.hub, func(t *tree.Tree) bool { return t.Cluster(v1alpha1.HubCluster) != nil }) {
 			return
 		}
-		cluster := &v1alpha1.Cluster{ObjectMeta: metav1.ObjectMeta{Name: v1alpha1.HubCluster}}
+		cluster := &v1alpha1.Cluster{Name: v1alpha1.HubCluster}
 		if err := c.hub.Client.Create(ctx, cluster); client.IgnoreAlreadyExists(err) != nil {
 			log.FromContext(ctx).Error(err, "Registering the hub failed")
 		}

@@ -43,7 +43,7 @@ type Joining struct {
 // Cluster returns the object that joining stores.
 func (j Joining) Cluster() *v1alpha1.Cluster {
 	return &v1alpha1.Cluster{
-		ObjectMeta: metav1.ObjectMeta{Name: j.Name, Labels: j.Labels},
+		Name: j.Name, Labels: j.Labels,
 		Spec: v1alpha1.ClusterSpec{
 			KubeconfigSecretRef: &v1alpha1.SecretKeyReference{Namespace: v1alpha1.SystemNamespace, Name: j.Name, Key: clusterAPIKey},
 			Tenant:              j.Tenant,
@@ -73,12 +73,12 @@ func Join(ctx context.Context, hub client.Client, j Joining) error {
 }
 
 func (j Joining) secret() *corev1.Secret {
-	return &corev1.Secret{ObjectMeta: metav1.ObjectMeta{Namespace: v1alpha1.SystemNamespace, Name: j.Name}}
+	return &corev1.Secret{Namespace: v1alpha1.SystemNamespace, Name: j.Name}
 }
 
 // store keeps what an earlier joining or an admin has set, and writes nothing if nothing differs.
 func (j Joining) store(ctx context.Context, hub client.Client) error {
-	cluster := &v1alpha1.Cluster{ObjectMeta: metav1.ObjectMeta{Name: j.Name}}
+	cluster := &v1alpha1.Cluster{Name: j.Name}
 	_, err := controllerutil.CreateOrPatch(ctx, hub, cluster, func() error {
 		for key, value := range j.Labels {
 			metav1.SetMetaDataLabel(&cluster.ObjectMeta, key, value)
@@ -127,12 +127,10 @@ func (j Joining) check(ctx context.Context, hub client.Client) error {
 
 func tokenSecret() *corev1.Secret {
 	return &corev1.Secret{
-		ObjectMeta: metav1.ObjectMeta{
-			Namespace:   v1alpha1.SystemNamespace,
-			Name:        v1alpha1.ManagerServiceAccount + "-token",
-			Annotations: map[string]string{corev1.ServiceAccountNameKey: v1alpha1.ManagerServiceAccount},
-		},
-		Type: corev1.SecretTypeServiceAccountToken,
+		Namespace:   v1alpha1.SystemNamespace,
+		Name:        v1alpha1.ManagerServiceAccount + "-token",
+		Annotations: map[string]string{corev1.ServiceAccountNameKey: v1alpha1.ManagerServiceAccount},
+		Type:        corev1.SecretTypeServiceAccountToken,
 	}
 }
 

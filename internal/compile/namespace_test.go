@@ -15,7 +15,7 @@ import (
 func TestFate(t *testing.T) {
 	now := time.Date(2030, 1, 1, 0, 0, 0, 0, time.UTC)
 	space := func(tenant string, change func(*v1alpha1.Space)) *v1alpha1.Space {
-		s := &v1alpha1.Space{ObjectMeta: metav1.ObjectMeta{Namespace: v1alpha1.HomeOf(tenant), Name: "app", CreationTimestamp: metav1.NewTime(now.Add(-time.Hour))}}
+		s := &v1alpha1.Space{Namespace: v1alpha1.HomeOf(tenant), Name: "app", CreationTimestamp: metav1.NewTime(now.Add(-time.Hour))}
 		change(s)
 		return s
 	}
@@ -73,11 +73,11 @@ func TestFate(t *testing.T) {
 	}
 	for _, test := range tests {
 		t.Run(test.name, func(t *testing.T) {
-			cluster := &v1alpha1.Cluster{ObjectMeta: metav1.ObjectMeta{Name: "east"}}
+			cluster := &v1alpha1.Cluster{Name: "east"}
 			elsewhere := &metav1.LabelSelector{MatchLabels: map[string]string{v1alpha1.ClusterLabel: "west"}}
 			company := tree.New(now, cluster,
-				&v1alpha1.Tenant{ObjectMeta: metav1.ObjectMeta{Name: "a"}}, &v1alpha1.Tenant{ObjectMeta: metav1.ObjectMeta{Name: "b"}},
-				&v1alpha1.Tenant{ObjectMeta: metav1.ObjectMeta{Name: "barred"}, Spec: v1alpha1.TenantSpec{Clusters: elsewhere}})
+				&v1alpha1.Tenant{Name: "a"}, &v1alpha1.Tenant{Name: "b"},
+				&v1alpha1.Tenant{Name: "barred", Spec: v1alpha1.TenantSpec{Clusters: elsewhere}})
 			for _, space := range test.spaces {
 				company.Put(space)
 			}

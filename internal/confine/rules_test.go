@@ -9,7 +9,6 @@ import (
 	"testing"
 	"time"
 
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 	"sigs.k8s.io/yaml"
 
@@ -20,7 +19,7 @@ import (
 
 func tenant(t *testing.T, name, spec string) *v1alpha1.Tenant {
 	t.Helper()
-	tenant := &v1alpha1.Tenant{ObjectMeta: metav1.ObjectMeta{Name: name}}
+	tenant := &v1alpha1.Tenant{Name: name}
 	if err := yaml.UnmarshalStrict([]byte(spec), &tenant.Spec); err != nil {
 		t.Fatal(err)
 	}
@@ -87,7 +86,7 @@ func some[T any](random *rand.Rand, choices ...T) []T {
 }
 
 func randomTenant(random *rand.Rand, name, parent string) *v1alpha1.Tenant {
-	tenant := &v1alpha1.Tenant{ObjectMeta: metav1.ObjectMeta{Name: name}, Spec: v1alpha1.TenantSpec{Parent: parent}}
+	tenant := &v1alpha1.Tenant{Name: name, Spec: v1alpha1.TenantSpec{Parent: parent}}
 	tenant.Spec.Allow.Registries = some(random, "a.io", "a.io/x", "a.io/x/y", "a.io/xy", "b.io")
 	tenant.Spec.Allow.ExternalIPs = some(random, "10.0.0.0/8", "10.1.0.0/16", "10.2.0.0/16", "::/0")
 	tenant.Spec.Nodes.Tolerations = some(random, []v1alpha1.Toleration{
@@ -157,7 +156,7 @@ func TestLiftingAPrivilegeWarnsOfThoseWhoKeepIt(t *testing.T) {
 }
 
 func TestPoliciesDoNotGrowWithTheTree(t *testing.T) {
-	east := &v1alpha1.Cluster{ObjectMeta: metav1.ObjectMeta{Name: "east"}}
+	east := &v1alpha1.Cluster{Name: "east"}
 	pooled := func(i int) *v1alpha1.Tenant {
 		return tenant(t, fmt.Sprint("t", i), fmt.Sprintf("{nodes: {tolerations: [{key: pool, value: v%d}]}, allow: {registries: [r%[1]d.io]}}", i))
 	}

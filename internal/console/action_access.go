@@ -43,7 +43,7 @@ func grantAccess(_ *request, tenant subject) (*action, error) {
 			},
 			clustersField(tenant.Status.Clusters, "Tick none for all of them, now and later."))},
 		build: func(f *form.Form) (change, error) {
-			grant := &v1alpha1.Grant{ObjectMeta: metav1.ObjectMeta{Namespace: v1alpha1.HomeOf(tenant.Name)}, Spec: v1alpha1.GrantSpec{
+			grant := &v1alpha1.Grant{Namespace: v1alpha1.HomeOf(tenant.Name), Spec: v1alpha1.GrantSpec{
 				Role: f.Text("role"), Scope: v1alpha1.ScopeNamespaces, Clusters: form.Parse(f, "clusters", tree.ParseClusters),
 				Subjects:   form.Parse(f, "subjects", func(string) ([]v1alpha1.Subject, error) { return access.ParseSubjects(f.Lines("subjects")) }),
 				Namespaces: form.Parse(f, "namespaces", parseNames),

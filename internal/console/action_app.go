@@ -8,7 +8,6 @@ import (
 
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -94,7 +93,7 @@ func createApp(r *request, namespace namespaceData) (*action, error) {
 				{Name: "expose", Label: "Reach", Kind: form.Checks, Options: []form.Option{{Value: "yes", Label: "Give it a URL outside the cluster"}}},
 			})},
 		build: func(f *form.Form) (change, error) {
-			claim := &platformv1.AppClaim{ObjectMeta: metav1.ObjectMeta{Namespace: namespace.Name, Name: f.Text("name")}, Spec: platformv1.AppClaimSpec{
+			claim := &platformv1.AppClaim{Namespace: namespace.Name, Name: f.Text("name"), Spec: platformv1.AppClaimSpec{
 				Image: f.Text("image"), Tier: platformv1.Tier(f.Text("tier")), Port: form.Parse(f, "port", form.Count),
 				Replicas: form.Parse(f, "replicas", form.Count), MaxReplicas: form.Parse(f, "maxReplicas", form.Count),
 			}}

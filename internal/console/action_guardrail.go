@@ -7,7 +7,6 @@ import (
 	"slices"
 
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/yaml"
@@ -43,7 +42,7 @@ func bindGuardrail(r *request, tenant subject) (*action, error) {
 			clustersField(tenant.Status.Clusters, "Tick none for all of them, now and later."))},
 		build: func(f *form.Form) (change, error) {
 			bound := &v1alpha1.Guardrail{
-				ObjectMeta: metav1.ObjectMeta{Namespace: v1alpha1.HomeOf(tenant.Name), Name: cmp.Or(f.Text("name"), f.Text("policy"))},
+				Namespace: v1alpha1.HomeOf(tenant.Name), Name: cmp.Or(f.Text("name"), f.Text("policy")),
 				Spec: v1alpha1.GuardrailSpec{
 					Policy: f.Text("policy"), Action: v1alpha1.GuardrailAction(f.Text("action")),
 					Params: form.Parse(f, "params", parseParams), Clusters: form.Parse(f, "clusters", tree.ParseClusters),

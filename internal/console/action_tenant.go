@@ -64,7 +64,7 @@ func createTenant(_ *request, parent subject) (*action, error) {
 			clustersField(parent.Status.Clusters, "Tick none for all that its parent may use, now and later."),
 			budgetFields(nil, parent.Tenant)[:len(sight.Everyday)])},
 		build: func(f *form.Form) (change, error) {
-			tenant := &v1alpha1.Tenant{ObjectMeta: metav1.ObjectMeta{Name: f.Text("name")}, Spec: v1alpha1.TenantSpec{
+			tenant := &v1alpha1.Tenant{Name: f.Text("name"), Spec: v1alpha1.TenantSpec{
 				Parent: parent.Name, DisplayName: f.Text("displayName"), Clusters: form.Parse(f, "clusters", tree.ParseClusters),
 			}}
 			tenant.Spec.Budget = budgetIn(f, nil)
@@ -178,7 +178,7 @@ func createNamespace(_ *request, tenant subject) (*action, error) {
 				Help: "For a temporary namespace, such as 8h or 7d. It is then deleted with all that it holds.",
 			}})},
 		build: func(f *form.Form) (change, error) {
-			space := &v1alpha1.Space{ObjectMeta: metav1.ObjectMeta{Namespace: v1alpha1.HomeOf(tenant.Name), Name: f.Text("name")}}
+			space := &v1alpha1.Space{Namespace: v1alpha1.HomeOf(tenant.Name), Name: f.Text("name")}
 			space.Spec.Clusters = form.Parse(f, "clusters", tree.ParseClusters)
 			if ttl := form.Parse(f, "ttl", form.Lifetime); ttl > 0 {
 				space.Spec.TTL = &metav1.Duration{Duration: ttl}

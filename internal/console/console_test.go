@@ -9,7 +9,6 @@ import (
 	"testing"
 	"time"
 
-	"banyan.dev/banyan/internal/access"
 	"banyan.dev/banyan/internal/console/signin"
 )
 
@@ -65,7 +64,7 @@ func TestARefusalIsKeptForWhoeverMetIt(t *testing.T) {
 		refusals.add("lead", "payments", "Move", fmt.Errorf("no %d", i))
 	}
 	of := func(tenant, name string, admin bool) int {
-		return len(refusals.of(tenant, signin.Rights{Caller: access.Caller{Name: name}, Admin: admin}))
+		return len(refusals.of(tenant, signin.Rights{Name: name, Admin: admin}))
 	}
 	got := []int{of("payments", "lead", false), of("payments", "admin", true), of("payments", "dev", false), of("data", "lead", false)}
 	if want := []int{refusalsKept, refusalsKept, 0, 0}; !slices.Equal(got, want) {

@@ -41,7 +41,7 @@ func kubeconfig(r *request) (*web.Page, error) {
 	}
 	config := view.NewKubeconfig(r.person.Name, toHub)
 	config.CurrentContext = config.Add(toHub, view.Namespace{
-		IndexedNamespace: v1alpha1.IndexedNamespace{Name: namespace.Name}, Cluster: namespace.Cluster, Endpoint: &index.Endpoint,
+		Name: namespace.Name, Cluster: namespace.Cluster, Endpoint: &index.Endpoint,
 	})
 	text, err := clientcmd.Write(*config.Config)
 	if err != nil {

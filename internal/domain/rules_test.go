@@ -9,7 +9,6 @@ import (
 	"time"
 
 	admissionv1 "k8s.io/api/admissionregistration/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"banyan.dev/banyan/api/v1alpha1"
 	"banyan.dev/banyan/internal/access"
@@ -19,7 +18,7 @@ import (
 )
 
 func tenant(name, parent string, domains ...string) *v1alpha1.Tenant {
-	tenant := &v1alpha1.Tenant{ObjectMeta: metav1.ObjectMeta{Name: name}}
+	tenant := &v1alpha1.Tenant{Name: name}
 	tenant.Spec.Parent, tenant.Spec.Domains = parent, domains
 	return tenant
 }
@@ -66,7 +65,7 @@ func TestAllows(t *testing.T) {
 
 // ownerOf returns a caller who is made an owner of a tenant.
 func ownerOf(model *tree.Tree, name string) access.Caller {
-	grant := &v1alpha1.Grant{ObjectMeta: metav1.ObjectMeta{Namespace: v1alpha1.HomeOf(name), Name: "owner"}}
+	grant := &v1alpha1.Grant{Namespace: v1alpha1.HomeOf(name), Name: "owner"}
 	grant.Spec.Role, grant.Spec.Subjects = v1alpha1.RoleOwner, []v1alpha1.Subject{{Kind: "User", Name: name}}
 	model.Put(grant)
 	return access.Caller{Name: name}

@@ -9,7 +9,6 @@ import (
 	"testing"
 
 	corev1 "k8s.io/api/core/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 )
 
@@ -25,7 +24,7 @@ func TestGroupsFollowTheirObjects(t *testing.T) {
 	groups, groupOf := []string{"", "a", "b"}, map[string]string{}
 	for version := 2; version < 2000; version++ {
 		name, group, deleted := fmt.Sprint(random.IntN(20)), groups[random.IntN(len(groups))], random.IntN(4) == 0
-		mirror.observe(&corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: name, GenerateName: group, ResourceVersion: fmt.Sprint(version)}}, deleted, false)
+		mirror.observe(&corev1.Namespace{Name: name, GenerateName: group, ResourceVersion: fmt.Sprint(version)}, deleted, false)
 		if groupOf[name] = group; deleted {
 			delete(groupOf, name)
 		}
@@ -70,7 +69,7 @@ func TestMirrorKeepsTheNewestWhateverTheOrder(t *testing.T) {
 			mirror.replace(nil, "1")
 			for step := range strings.FieldsSeq(test.steps) {
 				what, version, _ := strings.Cut(step, ":")
-				object := &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: "one", ResourceVersion: version}}
+				object := &corev1.Namespace{Name: "one", ResourceVersion: version}
 				if what == "list" {
 					mirror.replace([]any{object}, version)
 				} else {

@@ -11,7 +11,6 @@ import (
 
 	admissionv1 "k8s.io/api/admissionregistration/v1"
 	rbacv1 "k8s.io/api/rbac/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/wait"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -48,11 +47,11 @@ func (m *Member) awaitPolicies(ctx context.Context) error {
 	}
 
 	covered, nonce := m.probe.written.Load(), rand.Text()
-	if _, err := m.sync(ctx, m.generated, Set{Task: Task{Kind: "probe"}}, probePolicies(nonce), nil); err != nil {
+	if _, err := m.sync(ctx, m.generated, Set{Kind: "probe"}, probePolicies(nonce), nil); err != nil {
 		return err
 	}
 	err := wait.PollUntilContextCancel(ctx, probeInterval, false, func(ctx context.Context) (bool, error) {
-		refusal := m.Client.Create(ctx, &rbacv1.ClusterRole{ObjectMeta: metav1.ObjectMeta{Name: probeName}}, client.DryRunAll)
+		refusal := m.Client.Create(ctx, &rbacv1.ClusterRole{Name: probeName}, client.DryRunAll)
 		return refusal != nil && strings.Contains(refusal.Error(), nonce+nonce), nil
 	})
 	if err != nil {

@@ -72,8 +72,8 @@ func compile(guardrail *v1alpha1.Guardrail, stored *Stored) []client.Object {
 	objects := requirements(stored.Spec.MatchConstraints.ObjectSelector, guardrail.Spec.ObjectSelector)
 
 	bound := &admissionv1.ValidatingAdmissionPolicy{
-		ObjectMeta: metav1.ObjectMeta{Name: nameOf(guardrail) + "guardrail"},
-		Spec:       withParams(guardrail, stored),
+		Name: nameOf(guardrail) + "guardrail",
+		Spec: withParams(guardrail, stored),
 	}
 	// An API server parses every policy's selectors on every request, and a binding's only once the policy matches.
 	match := bound.Spec.MatchConstraints
@@ -86,14 +86,14 @@ func compile(guardrail *v1alpha1.Guardrail, stored *Stored) []client.Object {
 
 	binding := func(name string, action admissionv1.ValidationAction, mode ...metav1.LabelSelectorRequirement) client.Object {
 		return (&admissionv1.ValidatingAdmissionPolicyBinding{
-			ObjectMeta: metav1.ObjectMeta{Name: name},
+			Name: name,
 			Spec: admissionv1.ValidatingAdmissionPolicyBindingSpec{
 				PolicyName:        bound.Name,
 				ValidationActions: []admissionv1.ValidationAction{action},
 				MatchResources: &admissionv1.MatchResources{
 					NamespaceSelector: &metav1.LabelSelector{MatchExpressions: append(mode, namespaces...)},
 					ObjectSelector:    &metav1.LabelSelector{MatchExpressions: objects},
-					MatchPolicy:       ptr.To(admissionv1.Equivalent),
+					MatchPolicy:       new(admissionv1.Equivalent),
 				},
 			},
 		}).DeepCopy()
@@ -147,7 +147,7 @@ func namespacedRules(stored *Stored) []admissionv1.NamedRuleWithOperations {
 	var rules []admissionv1.NamedRuleWithOperations
 	for _, rule := range stored.Spec.MatchConstraints.DeepCopy().ResourceRules {
 		if ptr.Deref(rule.Scope, admissionv1.AllScopes) != admissionv1.ClusterScope {
-			rule.Scope = ptr.To(admissionv1.NamespacedScope)
+			rule.Scope = new(admissionv1.NamespacedScope)
 			rules = append(rules, rule)
 		}
 	}

@@ -9,7 +9,6 @@ import (
 
 	rbacv1 "k8s.io/api/rbac/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"banyan.dev/banyan/api/v1alpha1"
@@ -151,7 +150,7 @@ func (c controller) checkTypes(ctx context.Context, member *fleet.Member, task f
 	if err := member.Sync(ctx, fleet.Set{Task: task}, objects); err != nil {
 		return err
 	}
-	checked := &Stored{ObjectMeta: metav1.ObjectMeta{Name: standInName(task.Name)}}
+	checked := &Stored{Name: standInName(task.Name)}
 	if objects == nil {
 		c.hub.Change(func(change *hub.Change) { change.Tree.Remove(checked) })
 		return nil

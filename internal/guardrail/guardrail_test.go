@@ -22,7 +22,7 @@ import (
 )
 
 func storedWith(expression string, resources ...string) *Stored {
-	return &Stored{ObjectMeta: metav1.ObjectMeta{Name: "stored"}, Spec: admissionv1.ValidatingAdmissionPolicySpec{
+	return &Stored{Name: "stored", Spec: admissionv1.ValidatingAdmissionPolicySpec{
 		ParamKind: &admissionv1.ParamKind{APIVersion: "example.com/v1", Kind: "Settings"},
 		MatchConstraints: &admissionv1.MatchResources{ResourceRules: []admissionv1.NamedRuleWithOperations{
 			policy.Namespaced("", append(resources, "pods"), policy.Create),
@@ -33,8 +33,8 @@ func storedWith(expression string, resources ...string) *Stored {
 
 func guardrailWith(params string) *v1alpha1.Guardrail {
 	return &v1alpha1.Guardrail{
-		ObjectMeta: metav1.ObjectMeta{Namespace: "banyan-team", Name: "rail"},
-		Spec:       v1alpha1.GuardrailSpec{Policy: "stored", Params: &runtime.RawExtension{Raw: []byte(params)}},
+		Namespace: "banyan-team", Name: "rail",
+		Spec: v1alpha1.GuardrailSpec{Policy: "stored", Params: &runtime.RawExtension{Raw: []byte(params)}},
 	}
 }
 
@@ -133,7 +133,7 @@ func TestALiteralEvaluatesToItsValue(t *testing.T) {
 
 func TestWhatReachesACluster(t *testing.T) {
 	const name = "banyan-team.rail.guardrail"
-	east := &v1alpha1.Cluster{ObjectMeta: metav1.ObjectMeta{Name: "east"}}
+	east := &v1alpha1.Cluster{Name: "east"}
 	elsewhere := &metav1.LabelSelector{MatchLabels: map[string]string{"env": "dev"}}
 	for what, c := range map[string]struct {
 		change  func(*v1alpha1.Tenant, *v1alpha1.Guardrail, *Stored)
@@ -147,7 +147,7 @@ func TestWhatReachesACluster(t *testing.T) {
 		"policy unchecked":  {func(_ *v1alpha1.Tenant, _ *v1alpha1.Guardrail, s *Stored) { s.Generation = 1 }, 0, true},
 		"ancestor not here": {func(t *v1alpha1.Tenant, _ *v1alpha1.Guardrail, _ *Stored) { t.Spec.Parent = "gone" }, 0, true},
 	} {
-		tenant, guardrail, stored := &v1alpha1.Tenant{ObjectMeta: metav1.ObjectMeta{Name: "team"}}, guardrailWith(`{"a": true}`), storedWith("params.a")
+		tenant, guardrail, stored := &v1alpha1.Tenant{Name: "team"}, guardrailWith(`{"a": true}`), storedWith("params.a")
 		c.change(tenant, guardrail, stored)
 		untouched := stored.DeepCopy()
 		objects, keep := ForTenant(tree.New(time.Now(), tenant, guardrail, stored), east, "team")
@@ -166,7 +166,7 @@ func TestATenantHasRoomForSoManyGuardrails(t *testing.T) {
 		if err := CheckRoom(company, "team"); err != nil {
 			t.Fatal(err)
 		}
-		company.Put(&v1alpha1.Guardrail{ObjectMeta: metav1.ObjectMeta{Namespace: "banyan-team", Name: fmt.Sprint(i)}})
+		company.Put(&v1alpha1.Guardrail{Namespace: "banyan-team", Name: fmt.Sprint(i)})
 	}
 	if err := CheckRoom(company, "team"); err == nil || !strings.Contains(err.Error(), "the limit is 64") {
 		t.Errorf("got %v, want a refusal", err)

@@ -6,7 +6,6 @@ import (
 	"strings"
 
 	admissionv1 "k8s.io/api/admissionregistration/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"banyan.dev/banyan/api/v1alpha1"
 	"banyan.dev/banyan/internal/tree"
@@ -51,8 +50,8 @@ func standIn(stored *Stored) *Stored {
 	}
 	spec.Validations, spec.MatchConditions, spec.AuditAnnotations = validations, nil, nil
 	return &Stored{
-		ObjectMeta: metav1.ObjectMeta{Name: standInName(stored.Name), Annotations: map[string]string{standsForAnnotation: versionOf(stored)}},
-		Spec:       spec,
+		Name: standInName(stored.Name), Annotations: map[string]string{standsForAnnotation: versionOf(stored)},
+		Spec: spec,
 	}
 }
 

@@ -75,7 +75,7 @@ func (c *Change) Touch(object metav1.Object) {
 // TouchSubtree touches the Tenants of a subtree and all that is in their homes.
 func (c *Change) TouchSubtree(top string) {
 	for _, name := range c.Tree.Subtree(top) {
-		c.Touch(&v1alpha1.Tenant{ObjectMeta: metav1.ObjectMeta{Name: name}})
+		c.Touch(&v1alpha1.Tenant{Name: name})
 		for kind := range c.hub.kinds {
 			for object := range c.Tree.OfType(kind, v1alpha1.HomeOf(name)) {
 				c.Touch(object)

@@ -5,7 +5,6 @@ import (
 	"fmt"
 
 	corev1 "k8s.io/api/core/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -37,5 +36,5 @@ func unlabel(ctx context.Context, c client.Client, pod string) error {
 func mark(ctx context.Context, c client.Client, pod, label, deletionCost string) error {
 	patch := client.RawPatch(types.MergePatchType,
 		fmt.Appendf(nil, `{"metadata": {"labels": {%q: %s}, "annotations": {%q: %s}}}`, LeaderLabel, label, corev1.PodDeletionCost, deletionCost))
-	return c.Patch(ctx, &corev1.Pod{ObjectMeta: metav1.ObjectMeta{Namespace: v1alpha1.SystemNamespace, Name: pod}}, patch)
+	return c.Patch(ctx, &corev1.Pod{Namespace: v1alpha1.SystemNamespace, Name: pod}, patch)
 }

@@ -8,7 +8,6 @@ import (
 	"strings"
 
 	rbacv1 "k8s.io/api/rbac/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apiserver/pkg/authentication/serviceaccount"
 	"k8s.io/apiserver/pkg/authentication/user"
 
@@ -77,8 +76,8 @@ func (c *converter) grants() []*v1alpha1.Grant {
 		for _, namespaces := range reaches {
 			for subjects := range slices.Chunk(c.access[key], maxListed) {
 				grant := &v1alpha1.Grant{
-					ObjectMeta: metav1.ObjectMeta{Namespace: v1alpha1.HomeOf(key.tenant), Name: name},
-					Spec:       v1alpha1.GrantSpec{Role: key.role, Subjects: subjects, Clusters: c.onlyCluster(), Namespaces: namespaces},
+					Namespace: v1alpha1.HomeOf(key.tenant), Name: name,
+					Spec: v1alpha1.GrantSpec{Role: key.role, Subjects: subjects, Clusters: c.onlyCluster(), Namespaces: namespaces},
 				}
 				if part := len(grants) - first; part > 0 {
 					grant.Name = fmt.Sprintf("%s.%d", name, part+1)

@@ -201,7 +201,7 @@ func (o original) clusterRole() (string, error) {
 	}
 	var role rbacv1.Role
 	err := o.decode(&role, nil)
-	o.support["ClusterRole/"+name] = &rbacv1.ClusterRole{ObjectMeta: metav1.ObjectMeta{Name: name}, Rules: role.Rules}
+	o.support["ClusterRole/"+name] = &rbacv1.ClusterRole{Name: name, Rules: role.Rules}
 	return name, err
 }
 

@@ -8,7 +8,6 @@ import (
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 	utilruntime "k8s.io/apimachinery/pkg/util/runtime"
 
@@ -70,8 +69,8 @@ var policies string
 // guard binds one of the policies in policies.yaml to the tenant. Params may be nil.
 func (s source) guard(policy string, params any) {
 	guardrail := &v1alpha1.Guardrail{
-		ObjectMeta: metav1.ObjectMeta{Namespace: v1alpha1.HomeOf(s.tenant.Name), Name: policy},
-		Spec:       v1alpha1.GuardrailSpec{Policy: policy},
+		Namespace: v1alpha1.HomeOf(s.tenant.Name), Name: policy,
+		Spec: v1alpha1.GuardrailSpec{Policy: policy},
 	}
 	if params != nil {
 		raw, err := json.Marshal(params)

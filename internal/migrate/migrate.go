@@ -72,7 +72,7 @@ func (p Peer) Convert(documents []manifest.Document, options Options) (*Result, 
 		namespaces: map[string][]string{}, access: map[holding][]v1alpha1.Subject{}, support: map[string]client.Object{},
 	}
 	if c.Parent != "" {
-		c.tree.Put(&v1alpha1.Tenant{ObjectMeta: metav1.ObjectMeta{Name: c.Parent}})
+		c.tree.Put(&v1alpha1.Tenant{Name: c.Parent})
 	}
 	if err := c.index(documents); err != nil {
 		return nil, err
@@ -141,7 +141,7 @@ func (c *converter) noteOtherKinds(known gaps, handled ...string) {
 // addTenant makes the tenant for something of this name. Its parent is nil or has been added.
 func (c *converter) addTenant(document manifest.Document, name string, parent *v1alpha1.Tenant) (source, error) {
 	origin := strings.Join([]string{strings.ToLower(c.peer.Name), c.Cluster, name}, "/")
-	added := &v1alpha1.Tenant{ObjectMeta: metav1.ObjectMeta{Name: c.tenantName(name), Annotations: map[string]string{ImportedAnnotation: origin}}}
+	added := &v1alpha1.Tenant{Name: c.tenantName(name), Annotations: map[string]string{ImportedAnnotation: origin}}
 	if parent != nil {
 		added.Spec.Parent = parent.Name
 	} else {

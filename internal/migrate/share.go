@@ -38,7 +38,7 @@ func (s source) share(field, resource string, object client.Object, namespaces [
 		return
 	}
 	if _, builtIn := builtInKind(resource); !builtIn {
-		s.support["SharedKind/"+resource] = &v1alpha1.SharedKind{ObjectMeta: metav1.ObjectMeta{Name: resource}}
+		s.support["SharedKind/"+resource] = &v1alpha1.SharedKind{Name: resource}
 	}
 	s.inHomes = append(s.inHomes, object)
 }

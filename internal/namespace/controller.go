@@ -9,7 +9,6 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"banyan.dev/banyan/api/v1alpha1"
@@ -41,7 +40,7 @@ func ensureSystemNamespace(ctx context.Context, member *fleet.Member) error {
 	if member.Namespaces.Named(v1alpha1.SystemNamespace) != nil {
 		return nil
 	}
-	return client.IgnoreAlreadyExists(member.Client.Create(ctx, &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: v1alpha1.SystemNamespace}}))
+	return client.IgnoreAlreadyExists(member.Client.Create(ctx, &corev1.Namespace{Name: v1alpha1.SystemNamespace}))
 }
 
 func (c controller) run(ctx context.Context, member *fleet.Member, task fleet.Task) error {
@@ -118,7 +117,7 @@ func SetState(want *desired.Namespace, limited bool) {
 
 // create never takes over a namespace: one that has appeared meanwhile is judged when the watch brings it.
 func create(ctx context.Context, member *fleet.Member, want *desired.Namespace) error {
-	namespace := &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: want.Name, Labels: want.Labels, Annotations: want.Annotations}}
+	namespace := &corev1.Namespace{Name: want.Name, Labels: want.Labels, Annotations: want.Annotations}
 	if err := member.Client.Create(ctx, namespace); apierrors.IsAlreadyExists(err) {
 		return apierrors.NewConflict(corev1.Resource("namespaces"), want.Name, err)
 	} else if err != nil {
@@ -138,10 +137,10 @@ func mark(ctx context.Context, member *fleet.Member, want *desired.Namespace) er
 		return nil
 	}
 	// An update costs the API server less than a patch, and leaves a namespace's spec and status as they are.
-	namespace := (&corev1.Namespace{ObjectMeta: metav1.ObjectMeta{
+	namespace := (&corev1.Namespace{
 		Name: want.Name, ResourceVersion: existing.ResourceVersion, Labels: want.Labels, Annotations: want.Annotations,
 		GenerateName: existing.GenerateName, Finalizers: existing.Finalizers, OwnerReferences: existing.OwnerReferences,
-	}}).DeepCopy()
+	}).DeepCopy()
 	if err := member.Client.Update(ctx, namespace); err != nil {
 		return fmt.Errorf("labelling it: %w", err)
 	}
@@ -150,6 +149,6 @@ func mark(ctx context.Context, member *fleet.Member, want *desired.Namespace) er
 }
 
 func remove(ctx context.Context, member *fleet.Member, existing *tree.Namespace) error {
-	namespace := &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: existing.Name}}
+	namespace := &corev1.Namespace{Name: existing.Name}
 	return client.IgnoreNotFound(member.Client.Delete(ctx, namespace, client.Preconditions{UID: &existing.UID, ResourceVersion: &existing.ResourceVersion}))
 }

@@ -6,7 +6,6 @@ import (
 	"slices"
 	"time"
 
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/sets"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -80,8 +79,8 @@ func (i indexer) run(ctx context.Context, onHub *fleet.Member, task fleet.Task) 
 
 func index(home string, cluster *v1alpha1.Cluster, member *fleet.Member, namespaces []*tree.Namespace) client.Object {
 	index := &v1alpha1.NamespaceIndex{
-		ObjectMeta: metav1.ObjectMeta{Namespace: home, Name: cluster.Name},
-		Count:      len(namespaces),
+		Namespace: home, Name: cluster.Name,
+		Count: len(namespaces),
 		Endpoint: v1alpha1.Endpoint{
 			Server:               cmp.Or(cluster.Spec.Server, member.Config.Host),
 			TLSServerName:        member.Config.ServerName,

@@ -8,7 +8,6 @@ import (
 
 	networkingv1 "k8s.io/api/networking/v1"
 	"k8s.io/apimachinery/pkg/api/meta"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"banyan.dev/banyan/api/v1alpha1"
@@ -32,8 +31,8 @@ func (v *views) ownPolicies(member *fleet.Member) *fleet.Mirror[*networkingv1.Ne
 				return nil
 			}
 			return &networkingv1.NetworkPolicy{
-				ObjectMeta: metav1.ObjectMeta{Namespace: own.Namespace, Name: own.Name},
-				Spec:       networkingv1.NetworkPolicySpec{Ingress: own.Spec.Ingress},
+				Namespace: own.Namespace, Name: own.Name,
+				Spec: networkingv1.NetworkPolicySpec{Ingress: own.Spec.Ingress},
 			}
 		},
 		Group: namespaceOf,

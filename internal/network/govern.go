@@ -77,8 +77,8 @@ func isOurs(p *networkingv1.NetworkPolicy) bool {
 // ingressPolicy has no rule if there are no peers, because a rule without peers lets in everyone.
 func ingressPolicy(namespace, name string, peers []networkingv1.NetworkPolicyPeer) *networkingv1.NetworkPolicy {
 	p := &networkingv1.NetworkPolicy{
-		ObjectMeta: metav1.ObjectMeta{Namespace: namespace, Name: name},
-		Spec:       networkingv1.NetworkPolicySpec{PolicyTypes: []networkingv1.PolicyType{networkingv1.PolicyTypeIngress}},
+		Namespace: namespace, Name: name,
+		Spec: networkingv1.NetworkPolicySpec{PolicyTypes: []networkingv1.PolicyType{networkingv1.PolicyTypeIngress}},
 	}
 	if len(peers) > 0 {
 		p.Spec.Ingress = []networkingv1.NetworkPolicyIngressRule{{From: peers}}

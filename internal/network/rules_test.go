@@ -11,7 +11,6 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	networkingv1 "k8s.io/api/networking/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/intstr"
 
 	"banyan.dev/banyan/api/v1alpha1"
@@ -27,13 +26,13 @@ type (
 )
 
 func tenant(name, parent string, network spec) *v1alpha1.Tenant {
-	tenant := &v1alpha1.Tenant{ObjectMeta: metav1.ObjectMeta{Name: name}}
+	tenant := &v1alpha1.Tenant{Name: name}
 	tenant.Spec.Parent, tenant.Spec.Network = parent, network
 	return tenant
 }
 
 func namespaceNetwork(tenant, name string, network ownSpec) *v1alpha1.NamespaceNetwork {
-	return &v1alpha1.NamespaceNetwork{ObjectMeta: metav1.ObjectMeta{Namespace: v1alpha1.HomeOf(tenant), Name: name}, Spec: network}
+	return &v1alpha1.NamespaceNetwork{Namespace: v1alpha1.HomeOf(tenant), Name: name, Spec: network}
 }
 
 func TestWhatHasNoEffectIsRefused(t *testing.T) {
@@ -90,9 +89,9 @@ func TestAllowFromHasALimitInTheWholeSubtree(t *testing.T) {
 
 func TestWhichAddressesAreLetIn(t *testing.T) {
 	node := network.NodeOf(&corev1.Node{
-		ObjectMeta: metav1.ObjectMeta{Annotations: map[string]string{"flannel.alpha.coreos.com/backend-type": "vxlan"}},
-		Spec:       corev1.NodeSpec{PodCIDRs: []string{"11.1.3.0/24"}},
-		Status:     corev1.NodeStatus{Addresses: []corev1.NodeAddress{{Address: "10.0.0.1"}, {Address: "2001:db8::1"}, {Address: "a-name"}}},
+		Annotations: map[string]string{"flannel.alpha.coreos.com/backend-type": "vxlan"},
+		Spec:        corev1.NodeSpec{PodCIDRs: []string{"11.1.3.0/24"}},
+		Status:      corev1.NodeStatus{Addresses: []corev1.NodeAddress{{Address: "10.0.0.1"}, {Address: "2001:db8::1"}, {Address: "a-name"}}},
 	})
 	type cidrs = []v1alpha1.CIDR
 	for name, test := range map[string]struct {

@@ -118,7 +118,7 @@ func (f Files) Unshared(kept Files) []string {
 // Between returns the plan for new clusters whose hub has been given some files, and is then given others in
 // their place. What those lack is deleted.
 func Between(ctx context.Context, before, after Files, now time.Time) *Plan {
-	hub := &v1alpha1.Cluster{ObjectMeta: metav1.ObjectMeta{Name: v1alpha1.HubCluster}}
+	hub := &v1alpha1.Cluster{Name: v1alpha1.HubCluster}
 	// What a hub has of itself is as it was shipped when the files no longer have it.
 	shipped, t := tree.New(now, hub), tree.New(now, hub)
 	for _, role := range roles.Stock() {

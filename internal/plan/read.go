@@ -115,7 +115,7 @@ func listIn(ctx context.Context, c client.Reader, kind client.ObjectList, namesp
 
 // metadataOf returns a list for only the metadata of a kind, so that no Secret's content is read.
 func metadataOf(kind schema.GroupVersionKind) client.ObjectList {
-	return &metav1.PartialObjectMetadataList{TypeMeta: metav1.TypeMeta{APIVersion: kind.GroupVersion().String(), Kind: kind.Kind + "List"}}
+	return &metav1.PartialObjectMetadataList{APIVersion: kind.GroupVersion().String(), Kind: kind.Kind + "List"}
 }
 
 // selecting takes a selector that is known to be well formed.

@@ -68,7 +68,7 @@ func (p *planner) workloadsIn(ctx context.Context, cluster string, outcomes map[
 		}
 		if byOwner[owner.UID] == nil {
 			o := outcomes[pod.Namespace]
-			byOwner[owner.UID] = &workload{Refusal: Refusal{Place: o.Place, Kind: owner.Kind, Name: owner.Name}, outcome: o, pod: pod}
+			byOwner[owner.UID] = &workload{Place: o.Place, Kind: owner.Kind, Name: owner.Name, outcome: o, pod: pod}
 			if workloads = append(workloads, byOwner[owner.UID]); owned[owner.Kind] == nil {
 				owned[owner.Kind] = sets.New[string]()
 			}
@@ -104,9 +104,10 @@ func (p *planner) workloadsIn(ctx context.Context, cluster string, outcomes map[
 // nextPod takes from a running pod what it has from Banyan, the scheduler and the API server, since the next one gets
 // that anew. What webhooks gave it stays. The template is nil if it is not known, and the path is the one that placed it.
 func nextPod(running *corev1.Pod, template *corev1.PodTemplateSpec, path tree.Path) *corev1.Pod {
-	pod := &corev1.Pod{Spec: *running.Spec.DeepCopy(), ObjectMeta: metav1.ObjectMeta{
+	pod := &corev1.Pod{
+		Spec:      *running.Spec.DeepCopy(),
 		Namespace: running.Namespace, Name: running.Name, Labels: running.Labels, Annotations: maps.Clone(running.Annotations), OwnerReferences: running.OwnerReferences,
-	}}
+	}
 	delete(pod.Annotations, securityv1.ValidatedSCCAnnotation)
 	delete(pod.Annotations, securityv1.ValidatedSCCSubjectTypeAnnotation)
 	spec := &pod.Spec

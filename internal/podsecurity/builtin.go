@@ -5,7 +5,6 @@ import (
 
 	securityv1 "github.com/openshift/api/security/v1"
 	corev1 "k8s.io/api/core/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apiserver/pkg/authentication/user"
 	"k8s.io/utils/ptr"
 )
@@ -54,7 +53,7 @@ func IsBuiltIn(name string) bool {
 
 func builtIn(name, description string, traits ...trait) *SCC {
 	s := &SCC{
-		ObjectMeta:               metav1.ObjectMeta{Name: name, Annotations: map[string]string{"kubernetes.io/description": description}},
+		Name: name, Annotations: map[string]string{"kubernetes.io/description": description},
 		RunAsUser:                securityv1.RunAsUserStrategyOptions{Type: securityv1.RunAsUserStrategyMustRunAsRange},
 		SELinuxContext:           securityv1.SELinuxContextStrategyOptions{Type: securityv1.SELinuxStrategyMustRunAs},
 		FSGroup:                  securityv1.FSGroupStrategyOptions{Type: securityv1.FSGroupStrategyMustRunAs},

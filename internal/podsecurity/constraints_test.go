@@ -54,7 +54,7 @@ func TestScore(t *testing.T) {
 }
 
 func TestInvalidAndSurplusSCCsAreLeftOut(t *testing.T) {
-	stored := []*SCC{{ObjectMeta: metav1.ObjectMeta{Name: restrictedV2}}, {ObjectMeta: metav1.ObjectMeta{Name: "empty"}}, builtIn("anyuid", "edited")}
+	stored := []*SCC{{Name: restrictedV2}, {Name: "empty"}, builtIn("anyuid", "edited")}
 	for i := range MaxCustom + 1 {
 		stored = append(stored, builtIn(fmt.Sprint("custom-", i), "", func(s *SCC) { s.CreationTimestamp = metav1.Unix(int64(1000-i), 0) }))
 	}

@@ -9,7 +9,6 @@ import (
 	securityv1 "github.com/openshift/api/security/v1"
 	admissionv1 "k8s.io/api/admissionregistration/v1"
 	rbacv1 "k8s.io/api/rbac/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apiserver/pkg/authentication/serviceaccount"
 	"k8s.io/apiserver/pkg/authentication/user"
 
@@ -39,7 +38,7 @@ func RoleOf(scc string) string { return rolePrefix + scc }
 // Role returns the ClusterRole that lets its holder use an SCC.
 func Role(scc string) *rbacv1.ClusterRole {
 	return &rbacv1.ClusterRole{
-		ObjectMeta: metav1.ObjectMeta{Name: RoleOf(scc)},
+		Name: RoleOf(scc),
 		Rules: []rbacv1.PolicyRule{{
 			APIGroups: []string{Resource.Group}, Resources: []string{Resource.Resource}, ResourceNames: []string{scc}, Verbs: []string{useVerb},
 		}},

@@ -5,7 +5,6 @@ package policy
 import (
 	admissionv1 "k8s.io/api/admissionregistration/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/utils/ptr"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 )
 
@@ -37,10 +36,10 @@ func ClusterScoped(group string, resources []string, operations ...admissionv1.O
 }
 
 func rule(scope admissionv1.ScopeType, group string, resources []string, operations []admissionv1.OperationType) admissionv1.NamedRuleWithOperations {
-	return admissionv1.NamedRuleWithOperations{RuleWithOperations: admissionv1.RuleWithOperations{
+	return admissionv1.NamedRuleWithOperations{
 		Operations: operations,
-		Rule:       admissionv1.Rule{APIGroups: []string{group}, APIVersions: []string{"*"}, Resources: resources, Scope: &scope},
-	}}
+		APIGroups:  []string{group}, APIVersions: []string{"*"}, Resources: resources, Scope: &scope,
+	}
 }
 
 // Has selects by the presence of a label.
@@ -68,13 +67,13 @@ func (m Match) resources() *admissionv1.MatchResources {
 		ResourceRules:     m.Rules,
 		NamespaceSelector: &metav1.LabelSelector{MatchExpressions: m.Namespaces},
 		ObjectSelector:    &metav1.LabelSelector{MatchExpressions: m.Objects},
-		MatchPolicy:       ptr.To(admissionv1.Equivalent),
+		MatchPolicy:       new(admissionv1.Equivalent),
 	}
 }
 
 // Require is a validation that refuses as Forbidden, with the message that a CEL expression gives.
 func Require(expression, messageExpression string) admissionv1.Validation {
-	return admissionv1.Validation{Expression: expression, MessageExpression: messageExpression, Reason: ptr.To(metav1.StatusReasonForbidden)}
+	return admissionv1.Validation{Expression: expression, MessageExpression: messageExpression, Reason: new(metav1.StatusReasonForbidden)}
 }
 
 // Validating is a ValidatingAdmissionPolicy that fails closed.
@@ -106,20 +105,20 @@ func (v Validating) Enforce() []client.Object {
 
 func (v Validating) policy() client.Object {
 	return &admissionv1.ValidatingAdmissionPolicy{
-		ObjectMeta: metav1.ObjectMeta{Name: v.Name},
+		Name: v.Name,
 		Spec: admissionv1.ValidatingAdmissionPolicySpec{
 			MatchConstraints: v.Match.resources(),
 			MatchConditions:  v.Match.Conditions,
 			Variables:        v.Variables,
 			Validations:      v.Validations,
-			FailurePolicy:    ptr.To(admissionv1.Fail),
+			FailurePolicy:    new(admissionv1.Fail),
 		},
 	}
 }
 
 func (v Validating) binding(name string, action admissionv1.ValidationAction, namespaces ...metav1.LabelSelectorRequirement) client.Object {
 	return &admissionv1.ValidatingAdmissionPolicyBinding{
-		ObjectMeta: metav1.ObjectMeta{Name: name},
+		Name: name,
 		Spec: admissionv1.ValidatingAdmissionPolicyBindingSpec{
 			PolicyName:        v.Name,
 			ValidationActions: []admissionv1.ValidationAction{action},
@@ -145,7 +144,7 @@ func (m Mutating) Bound() []client.Object {
 		MatchConstraints:   m.Match.resources(),
 		MatchConditions:    m.Match.Conditions,
 		Variables:          m.Variables,
-		FailurePolicy:      ptr.To(admissionv1.Fail),
+		FailurePolicy:      new(admissionv1.Fail),
 		ReinvocationPolicy: admissionv1.NeverReinvocationPolicy,
 	}
 	if m.Reinvoke {
@@ -158,10 +157,10 @@ func (m Mutating) Bound() []client.Object {
 		})
 	}
 	return []client.Object{
-		&admissionv1.MutatingAdmissionPolicy{ObjectMeta: metav1.ObjectMeta{Name: m.Name}, Spec: spec},
+		&admissionv1.MutatingAdmissionPolicy{Name: m.Name, Spec: spec},
 		&admissionv1.MutatingAdmissionPolicyBinding{
-			ObjectMeta: metav1.ObjectMeta{Name: m.Name},
-			Spec:       admissionv1.MutatingAdmissionPolicyBindingSpec{PolicyName: m.Name},
+			Name: m.Name,
+			Spec: admissionv1.MutatingAdmissionPolicyBindingSpec{PolicyName: m.Name},
 		},
 	}
 }

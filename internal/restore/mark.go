@@ -13,7 +13,6 @@ import (
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"banyan.dev/banyan/api/v1alpha1"
 	"banyan.dev/banyan/internal/prose"
@@ -51,7 +50,7 @@ func (m mark) String() string { return fmt.Sprintf("%.8s-%d", m.installation, m.
 func (m mark) configMap() *corev1.ConfigMap {
 	data := map[string]string{"installation": m.installation, "cluster": m.cluster, "revision": strconv.FormatInt(m.revision, 10)}
 	maps.Copy(data, m.crds)
-	return &corev1.ConfigMap{ObjectMeta: metav1.ObjectMeta{Namespace: v1alpha1.SystemNamespace, Name: markName}, Data: data}
+	return &corev1.ConfigMap{Namespace: v1alpha1.SystemNamespace, Name: markName, Data: data}
 }
 
 func markOf(configMap *corev1.ConfigMap) mark {

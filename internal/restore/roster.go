@@ -165,7 +165,7 @@ func (r *Roster) configMap() *corev1.ConfigMap {
 	if stored, ok := r.stored.Get(key); ok {
 		return stored
 	}
-	return &corev1.ConfigMap{ObjectMeta: metav1.ObjectMeta{Namespace: key.Namespace, Name: key.Name}}
+	return &corev1.ConfigMap{Namespace: key.Namespace, Name: key.Name}
 }
 
 func (r *Roster) learn(change func()) {

@@ -112,9 +112,7 @@ func backendRefs(backends []backend) []gatewayv1.BackendRef {
 	for _, b := range backends {
 		for _, port := range b.ports {
 			refs = append(refs, gatewayv1.BackendRef{
-				BackendObjectReference: gatewayv1.BackendObjectReference{
-					Group: new(gatewayv1.Group), Kind: new(gatewayv1.Kind("Service")), Name: gatewayv1.ObjectName(b.via), Port: new(port.Number),
-				},
+				Group: new(gatewayv1.Group), Kind: new(gatewayv1.Kind("Service")), Name: gatewayv1.ObjectName(b.via), Port: new(port.Number),
 				Weight: new(b.weight * scale / int32(len(b.ports))),
 			})
 		}

@@ -135,8 +135,8 @@ func TestAge(t *testing.T) {
 	settings, start := &v1alpha1.Routing{Domain: "apps.example.com"}, time.Unix(1000, 0)
 	route := func(created time.Time, uid types.UID, version string) *routev1.Route {
 		return &routev1.Route{
-			ObjectMeta: metav1.ObjectMeta{CreationTimestamp: metav1.NewTime(created), UID: uid, ResourceVersion: version},
-			Spec:       routev1.RouteSpec{Host: host},
+			CreationTimestamp: metav1.NewTime(created), UID: uid, ResourceVersion: version,
+			Spec: routev1.RouteSpec{Host: host},
 		}
 	}
 	older := func(why string, a, b *routev1.Route) {

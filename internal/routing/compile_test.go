@@ -11,7 +11,6 @@ import (
 
 	routev1 "github.com/openshift/api/route/v1"
 	admissionv1 "k8s.io/api/admissionregistration/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/intstr"
 	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/apimachinery/pkg/util/validation"
@@ -48,7 +47,7 @@ func TestEachTerminationCompilesToItsKinds(t *testing.T) {
 		{&routev1.TLSConfig{Termination: "Reencrypt"}, "BackendTLSPolicy HTTPRoute"},
 		{&routev1.TLSConfig{Termination: "passthrough"}, "Gateway TLSRoute"},
 	} {
-		route := &routev1.Route{ObjectMeta: metav1.ObjectMeta{Name: strings.Repeat("long.", 50) + "x"}, Spec: routev1.RouteSpec{TLS: test.tls}}
+		route := &routev1.Route{Name: strings.Repeat("long.", 50) + "x", Spec: routev1.RouteSpec{TLS: test.tls}}
 		plan := compile(t, route, sets.KeySet(gatewayObjects))
 		var kinds []string
 		for _, object := range slices.Concat(plan.Supports, plan.Routes) {
@@ -98,7 +97,7 @@ func TestAnnotations(t *testing.T) {
 		"traefik.ingress.kubernetes.io/router.middlewares=sso":            refused,
 	} {
 		key, value, _ := strings.Cut(annotation, "=")
-		plan := compile(t, &routev1.Route{ObjectMeta: metav1.ObjectMeta{Annotations: map[string]string{key: value}}}, sets.KeySet(gatewayObjects))
+		plan := compile(t, &routev1.Route{Annotations: map[string]string{key: value}}, sets.KeySet(gatewayObjects))
 		got := served
 		if plan.Refusal != nil && strings.Contains(plan.Refusal.Message, key) && plan.Routes == nil {
 			got = refused

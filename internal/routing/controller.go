@@ -16,7 +16,6 @@ import (
 	routev1 "github.com/openshift/api/route/v1"
 	admissionv1 "k8s.io/api/admissionregistration/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	utilruntime "k8s.io/apimachinery/pkg/util/runtime"
 	"k8s.io/apimachinery/pkg/util/sets"
@@ -226,7 +225,7 @@ func (c *controller) syncDefaults(ctx context.Context, member *fleet.Member, tas
 	}
 	// For up to five seconds after a CRD is made, an API server takes none of its objects that a policy would mutate.
 	return wait.PollUntilContextCancel(ctx, dryRunInterval, true, func(ctx context.Context) (bool, error) {
-		probe := &routev1.Route{ObjectMeta: metav1.ObjectMeta{Namespace: v1alpha1.SystemNamespace, Name: "probe"}}
+		probe := &routev1.Route{Namespace: v1alpha1.SystemNamespace, Name: "probe"}
 		return !apierrors.IsServiceUnavailable(member.Client.Create(ctx, probe, client.DryRunAll)), nil
 	})
 }

@@ -8,7 +8,6 @@ import (
 	routev1 "github.com/openshift/api/route/v1"
 	networkingv1 "k8s.io/api/networking/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	gatewayv1 "sigs.k8s.io/gateway-api/apis/v1"
 
@@ -88,7 +87,7 @@ func (r *router) claimOf(route *routev1.Route) (*Claim, *Refusal) {
 
 // keepsHost reports whether a Route in a direct object's place would hold its host.
 func (r *router) keepsHost(d Direct) bool {
-	inItsPlace := &routev1.Route{ObjectMeta: metav1.ObjectMeta{Namespace: d.Namespace}}
+	inItsPlace := &routev1.Route{Namespace: d.Namespace}
 	tenant := r.member.Namespaces.Named(d.Namespace).Tenant()
 	hasDomains := hub.Read(r.hub, func(t *tree.Tree) bool { return domain.Owns(t.Path(tenant)) })
 	return d.couldClaim(r.routing, hasDomains) && r.hostRule(inItsPlace)(d.Host) == nil && !r.isAnothersGenerated(d.Namespace, d.Host)

@@ -47,8 +47,8 @@ func sharedGateway(routing *v1alpha1.Routing, certificate string) *gatewayv1.Gat
 		l.AllowedRoutes.Namespaces.From = new(gatewayv1.NamespacesFromAll)
 	}
 	return &gatewayv1.Gateway{
-		ObjectMeta: metav1.ObjectMeta{Namespace: v1alpha1.SystemNamespace, Name: SharedGateway},
-		Spec:       gatewayv1.GatewaySpec{GatewayClassName: gatewayv1.ObjectName(routing.GatewayClassName), Listeners: listeners},
+		Namespace: v1alpha1.SystemNamespace, Name: SharedGateway,
+		Spec: gatewayv1.GatewaySpec{GatewayClassName: gatewayv1.ObjectName(routing.GatewayClassName), Listeners: listeners},
 	}
 }
 

@@ -7,7 +7,6 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	networkingv1 "k8s.io/api/networking/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"banyan.dev/banyan/internal/pki"
 )
@@ -48,7 +47,7 @@ func TestConvert(t *testing.T) {
 		{rules: []string{"/ Prefix web 80"}, problem: "without a host"},
 		{rules: []string{"a.x.com/ Prefix web 8080"}, want: "a.x.com/ weightless", problem: "no Service web with port 8080"},
 	} {
-		ingress := &networkingv1.Ingress{ObjectMeta: metav1.ObjectMeta{Annotations: map[string]string{TerminationAnnotation: test.termination}}}
+		ingress := &networkingv1.Ingress{Annotations: map[string]string{TerminationAnnotation: test.termination}}
 		ingress.Spec.TLS = test.tls
 		for _, rule := range test.rules {
 			ingress.Spec.Rules = append(ingress.Spec.Rules, ruleFrom(t, rule))
@@ -78,8 +77,8 @@ func TestConvertTakesOnlyCertificatesFromTheAuthoritysSecret(t *testing.T) {
 		t.Fatal(err)
 	}
 	ingress := &networkingv1.Ingress{
-		ObjectMeta: metav1.ObjectMeta{Annotations: map[string]string{TerminationAnnotation: "reencrypt", DestinationCAAnnotation: "ca"}},
-		Spec:       networkingv1.IngressSpec{Rules: []networkingv1.IngressRule{ruleFrom(t, "a.x.com/ Prefix web 80")}},
+		Annotations: map[string]string{TerminationAnnotation: "reencrypt", DestinationCAAnnotation: "ca"},
+		Spec:        networkingv1.IngressSpec{Rules: []networkingv1.IngressRule{ruleFrom(t, "a.x.com/ Prefix web 80")}},
 	}
 	service := func(name string) *Service { return services[name] }
 	routes, _ := Convert(ingress, service, &corev1.Secret{Data: map[string][]byte{"tls.crt": append(authority.Key, authority.Certificate...)}})

@@ -8,7 +8,6 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	gatewayv1 "sigs.k8s.io/gateway-api/apis/v1"
@@ -66,7 +65,7 @@ func (c *compiler) addStandIns() *Refusal {
 		}
 		c.backends[i].via = generatedPrefix + stem(b.service, 32) + "-" + digest(c.route.UID, i)
 		c.plan.Supports = append(c.plan.Supports, &corev1.Service{
-			ObjectMeta: metav1.ObjectMeta{Namespace: c.route.Namespace, Name: c.backends[i].via}, Spec: headless(service.Spec.DeepCopy()),
+			Namespace: c.route.Namespace, Name: c.backends[i].via, Spec: headless(service.Spec.DeepCopy()),
 		})
 	}
 	return nil

@@ -93,7 +93,7 @@ func (r *router) start(ctx context.Context) error {
 		}
 	}
 
-	r.secrets.Object = &metav1.PartialObjectMetadata{TypeMeta: metav1.TypeMeta{APIVersion: "v1", Kind: "Secret"}}
+	r.secrets.Object = &metav1.PartialObjectMetadata{APIVersion: "v1", Kind: "Secret"}
 	r.secrets.Fields = fields.OneTermEqualSelector("type", string(corev1.SecretTypeTLS)).String()
 	r.secrets.Trim = func(client.Object) struct{} { return struct{}{} }
 	r.secrets.Changed = func(event fleet.Event[struct{}]) { r.member.Enqueue(r.readers.of(source{secretSource, event.Key})...) }

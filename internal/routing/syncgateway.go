@@ -7,7 +7,6 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	networkingv1 "k8s.io/api/networking/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"banyan.dev/banyan/api/v1alpha1"
@@ -23,8 +22,8 @@ func (r *router) syncGateway(ctx context.Context, task fleet.Task) error {
 		return nil
 	}
 	objects := []client.Object{&networkingv1.IngressClass{
-		ObjectMeta: metav1.ObjectMeta{Name: IngressClass},
-		Spec:       networkingv1.IngressClassSpec{Controller: v1alpha1.Group + "/ingress-to-route"},
+		Name: IngressClass,
+		Spec: networkingv1.IngressClassSpec{Controller: v1alpha1.Group + "/ingress-to-route"},
 	}}
 	if r.kinds.Has(gatewayKind) {
 		secret, _, err := r.defaultCertificate(ctx, task)
@@ -58,7 +57,7 @@ func (r *router) defaultCertificate(ctx context.Context, task fleet.Task) (name 
 // selfSigned keeps the stored certificate for as long as it is for the domain.
 func (r *router) selfSigned(ctx context.Context, task fleet.Task) (*corev1.Secret, error) {
 	host := "*." + r.routing.Domain
-	secret := &corev1.Secret{ObjectMeta: metav1.ObjectMeta{Namespace: v1alpha1.SystemNamespace, Name: selfSignedSecret}, Type: corev1.SecretTypeTLS}
+	secret := &corev1.Secret{Namespace: v1alpha1.SystemNamespace, Name: selfSignedSecret, Type: corev1.SecretTypeTLS}
 	stored, err := r.readSecret(ctx, task, client.ObjectKeyFromObject(secret))
 	if err != nil {
 		return nil, err

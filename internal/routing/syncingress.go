@@ -115,7 +115,7 @@ func (r *router) reportOnIngress(ctx context.Context, ingress *networkingv1.Ingr
 	}
 	now := metav1.Now()
 	return r.member.Client.Create(ctx, &corev1.Event{
-		ObjectMeta: metav1.ObjectMeta{Namespace: ingress.Namespace, GenerateName: stem(ingress.Name, 200) + "-"},
+		Namespace: ingress.Namespace, GenerateName: stem(ingress.Name, 200) + "-",
 		InvolvedObject: corev1.ObjectReference{
 			APIVersion: networkingv1.SchemeGroupVersion.String(), Kind: "Ingress", Namespace: ingress.Namespace, Name: ingress.Name, UID: ingress.UID,
 		},

@@ -54,7 +54,7 @@ func openFolder(path string) (*folder, error) {
 	if err := os.MkdirAll(path, 0o700); err != nil {
 		return nil, err
 	}
-	f := &folder{path: path, state: state{Format: folderFormat, Ports: map[string]int{}, ConsoleKey: rand.Text()}}
+	f := &folder{path: path, Format: folderFormat, Ports: map[string]int{}, ConsoleKey: rand.Text()}
 	if f.lock, err = os.Open(path); err != nil {
 		return nil, err
 	}

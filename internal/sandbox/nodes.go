@@ -58,9 +58,9 @@ func registerNode(ctx context.Context, clients kubernetes.Interface, name, zone 
 	}
 	nodes := clients.CoreV1().Nodes()
 	_, err := nodes.Create(ctx, &corev1.Node{
-		ObjectMeta: metav1.ObjectMeta{Name: name, Labels: map[string]string{
+		Name: name, Labels: map[string]string{
 			corev1.LabelHostname: name, corev1.LabelTopologyZone: zone, corev1.LabelOSStable: "linux", corev1.LabelArchStable: "amd64",
-		}},
+		},
 		Status: corev1.NodeStatus{
 			Capacity: capacity, Allocatable: capacity,
 			NodeInfo:   corev1.NodeSystemInfo{KubeletVersion: "simulated", ContainerRuntimeVersion: "containerd://simulated", OperatingSystem: "linux"},

@@ -5,7 +5,6 @@ import (
 	"fmt"
 
 	"golang.org/x/sync/errgroup"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"banyan.dev/banyan/api/v1alpha1"
@@ -38,7 +37,7 @@ func (s *Sandbox) setRoutingDomain(ctx context.Context, c *Cluster) error {
 
 func (s *Sandbox) patchRoutingDomain(ctx context.Context, c *Cluster) error {
 	// The hub has no Cluster until a manager has run.
-	cluster := &v1alpha1.Cluster{ObjectMeta: metav1.ObjectMeta{Name: c.Name}}
+	cluster := &v1alpha1.Cluster{Name: c.Name}
 	if c == s.Hub() {
 		if err := s.Hub().Client.Create(ctx, cluster.DeepCopy()); client.IgnoreAlreadyExists(err) != nil {
 			return err

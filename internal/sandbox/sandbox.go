@@ -13,7 +13,6 @@ import (
 
 	"golang.org/x/sync/errgroup"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
@@ -253,7 +252,7 @@ func (s *Sandbox) awaitManager(ctx context.Context) error {
 // AwaitWebhook returns when the manager answers the hub.
 func (s *Sandbox) AwaitWebhook(ctx context.Context) error {
 	return s.whenWebhookAnswers(ctx, func() error {
-		return s.Hub().Client.Patch(ctx, &v1alpha1.Cluster{ObjectMeta: metav1.ObjectMeta{Name: v1alpha1.HubCluster}},
+		return s.Hub().Client.Patch(ctx, &v1alpha1.Cluster{Name: v1alpha1.HubCluster},
 			client.RawPatch(types.MergePatchType, []byte("{}")), client.DryRunAll)
 	})
 }

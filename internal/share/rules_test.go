@@ -23,15 +23,15 @@ var secrets, accounts, limitRanges = BuiltIn[0], BuiltIn[2], BuiltIn[3]
 
 func company(extra ...metav1.Object) *tree.Tree {
 	return tree.New(time.Now(), append(extra,
-		&v1alpha1.Tenant{ObjectMeta: metav1.ObjectMeta{Name: "acme"}},
-		&v1alpha1.Tenant{ObjectMeta: metav1.ObjectMeta{Name: "shop"}, Spec: v1alpha1.TenantSpec{Parent: "acme"}})...)
+		&v1alpha1.Tenant{Name: "acme"},
+		&v1alpha1.Tenant{Name: "shop", Spec: v1alpha1.TenantSpec{Parent: "acme"}})...)
 }
 
 // namespaceOf is a namespace of the tenant shop, as a concern gets it.
 func namespaceOf(t *tree.Tree, labels, annotations map[string]string) *desired.Namespace {
 	want := &desired.Namespace{
 		Name: "web", Fate: desired.Governed, Path: t.Path("shop"),
-		Cluster:  &v1alpha1.Cluster{ObjectMeta: metav1.ObjectMeta{Name: "east"}},
+		Cluster:  &v1alpha1.Cluster{Name: "east"},
 		Existing: &tree.Namespace{Name: "web", Labels: labels, Annotations: annotations},
 		Labels:   map[string]string{}, Annotations: map[string]string{},
 	}
@@ -145,7 +145,7 @@ func TestNoChangeOfLabelsTakesANamespaceOutOfAGuardrail(t *testing.T) {
 			t.Fatal(err)
 		}
 		bound, _ := labels.Parse(text)
-		model := company(&v1alpha1.Guardrail{ObjectMeta: metav1.ObjectMeta{Namespace: "banyan-acme", Name: "g"}, Spec: v1alpha1.GuardrailSpec{NamespaceSelector: selector}})
+		model := company(&v1alpha1.Guardrail{Namespace: "banyan-acme", Name: "g", Spec: v1alpha1.GuardrailSpec{NamespaceSelector: selector}})
 		before := &desired.Namespace{Labels: anyLabels()}
 		for range 4 {
 			model.Tenant("acme").Spec.NamespaceLabels, model.Tenant("shop").Spec.NamespaceLabels = anyLabels(), anyLabels()

@@ -25,7 +25,7 @@ const copyTimeout = 10 * time.Second
 
 // copiesIn outlasts the cluster's leaving, because workloads mount what it holds.
 func copiesIn(namespace string) fleet.Set {
-	return fleet.Set{Task: fleet.Task{Kind: copyTask, Name: namespace}, Part: fleet.LastingPart}
+	return fleet.Set{Kind: copyTask, Name: namespace, Part: fleet.LastingPart}
 }
 
 // A site is the copies in one cluster, for as long as one connection lasts.

@@ -5,7 +5,6 @@ import (
 	"context"
 
 	corev1 "k8s.io/api/core/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
 
@@ -100,7 +99,7 @@ func (c controller) finalize(ctx context.Context, tenant *v1alpha1.Tenant) error
 	if err != nil {
 		return err
 	}
-	home := &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: v1alpha1.HomeOf(tenant.Name)}}
+	home := &corev1.Namespace{Name: v1alpha1.HomeOf(tenant.Name)}
 	if err := c.hub.Client.Get(ctx, client.ObjectKeyFromObject(home), home); client.IgnoreNotFound(err) != nil {
 		return err
 	}

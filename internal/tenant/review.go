@@ -10,7 +10,6 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"banyan.dev/banyan/api/v1alpha1"
@@ -104,10 +103,10 @@ func (c controller) reviewName(ctx context.Context, review *webhook.Review, tena
 // makeHome returns when the home exists and the parent's people are bound in it. Of two requests for one name,
 // only one creates it.
 func (c controller) makeHome(ctx context.Context, tenant *v1alpha1.Tenant) error {
-	home := &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{
+	home := &corev1.Namespace{
 		Name:   v1alpha1.HomeOf(tenant.Name),
 		Labels: map[string]string{v1alpha1.HomeLabel: tenant.Name},
-	}}
+	}
 	if tenant.Spec.Parent != "" {
 		home.Annotations = map[string]string{v1alpha1.ParentAnnotation: tenant.Spec.Parent}
 	}

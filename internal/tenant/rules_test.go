@@ -5,8 +5,6 @@ import (
 	"testing"
 	"time"
 
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-
 	"banyan.dev/banyan/api/v1alpha1"
 	"banyan.dev/banyan/internal/access"
 	"banyan.dev/banyan/internal/tree"
@@ -18,18 +16,18 @@ func node(pair string) *v1alpha1.Tenant {
 		return nil
 	}
 	name, parent, _ := strings.Cut(pair, "<")
-	return &v1alpha1.Tenant{ObjectMeta: metav1.ObjectMeta{Name: name}, Spec: v1alpha1.TenantSpec{Parent: parent}}
+	return &v1alpha1.Tenant{Name: name, Spec: v1alpha1.TenantSpec{Parent: parent}}
 }
 
 // company gives each tenant an owner of its own name, and dedicates a cluster to lab.
 func company() *tree.Tree {
-	t := tree.New(time.Time{}, &v1alpha1.Cluster{ObjectMeta: metav1.ObjectMeta{Name: "east"}, Spec: v1alpha1.ClusterSpec{Tenant: "lab"}})
+	t := tree.New(time.Time{}, &v1alpha1.Cluster{Name: "east", Spec: v1alpha1.ClusterSpec{Tenant: "lab"}})
 	for pair := range strings.FieldsSeq("root left<root right<root leaf<left lab<left waiting<absent x<y y<x") {
 		tenant := node(pair)
 		t.Put(tenant)
 		t.Put(&v1alpha1.Grant{
-			ObjectMeta: metav1.ObjectMeta{Namespace: v1alpha1.HomeOf(tenant.Name), Name: "owner"},
-			Spec:       v1alpha1.GrantSpec{Role: v1alpha1.RoleOwner, Subjects: []v1alpha1.Subject{{Kind: v1alpha1.UserKind, Name: tenant.Name}}},
+			Namespace: v1alpha1.HomeOf(tenant.Name), Name: "owner",
+			Spec: v1alpha1.GrantSpec{Role: v1alpha1.RoleOwner, Subjects: []v1alpha1.Subject{{Kind: v1alpha1.UserKind, Name: tenant.Name}}},
 		})
 	}
 	return t

@@ -21,8 +21,8 @@ func selector(t *testing.T, text string) *metav1.LabelSelector {
 
 func cluster(name, env, dedicatedTo string) *v1alpha1.Cluster {
 	return &v1alpha1.Cluster{
-		ObjectMeta: metav1.ObjectMeta{Name: name, Labels: map[string]string{"env": env}},
-		Spec:       v1alpha1.ClusterSpec{Tenant: dedicatedTo},
+		Name: name, Labels: map[string]string{"env": env},
+		Spec: v1alpha1.ClusterSpec{Tenant: dedicatedTo},
 	}
 }
 

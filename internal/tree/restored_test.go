@@ -3,8 +3,6 @@ package tree
 import (
 	"testing"
 
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-
 	"banyan.dev/banyan/api/v1alpha1"
 )
 
@@ -24,7 +22,7 @@ func TestOnlyARootFromABackupAwaitsItsResume(t *testing.T) {
 		"used as a template":  {steps{func(tenant *v1alpha1.Tenant) { tenant.Name = "other" }, restored, StampOrigin}, false},
 		"moved below another": {steps{func(tenant *v1alpha1.Tenant) { tenant.Spec.Parent = "other" }, restored}, false},
 	} {
-		tenant := &v1alpha1.Tenant{ObjectMeta: metav1.ObjectMeta{Name: "acme", UID: "first"}}
+		tenant := &v1alpha1.Tenant{Name: "acme", UID: "first"}
 		StampOrigin(tenant)
 		for _, step := range test.steps {
 			step(tenant)

@@ -14,7 +14,7 @@ import (
 )
 
 func tenant(name, parent string) *v1alpha1.Tenant {
-	return &v1alpha1.Tenant{ObjectMeta: metav1.ObjectMeta{Name: name}, Spec: v1alpha1.TenantSpec{Parent: parent}}
+	return &v1alpha1.Tenant{Name: name, Spec: v1alpha1.TenantSpec{Parent: parent}}
 }
 
 // draw builds a tree from pairs such as "child<parent".

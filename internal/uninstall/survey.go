@@ -124,7 +124,7 @@ func Look(ctx context.Context, config *rest.Config, asManager bool, options Opti
 		}
 	}
 	// Left on a hub, it would have a later installation hold its budgets for members that never come.
-	roster := &metav1.PartialObjectMetadata{TypeMeta: metav1.TypeMeta{APIVersion: "v1", Kind: "ConfigMap"}}
+	roster := &metav1.PartialObjectMetadata{APIVersion: "v1", Kind: "ConfigMap"}
 	if err := s.client.Get(ctx, client.ObjectKey{Namespace: v1alpha1.SystemNamespace, Name: restore.RosterName}, roster); err == nil {
 		s.remove(roster, last)
 	} else if client.IgnoreNotFound(err) != nil {

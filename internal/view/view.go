@@ -101,7 +101,7 @@ func (v *View) outlineAncestors(tenant *v1alpha1.Tenant) {
 	parent := ""
 	for _, name := range above {
 		if name != "" && !v.Sees(name) && (parent != "" || v.Tenant(name) == nil) {
-			v.Put(&v1alpha1.Tenant{ObjectMeta: metav1.ObjectMeta{Name: name}, Spec: v1alpha1.TenantSpec{Parent: parent}})
+			v.Put(&v1alpha1.Tenant{Name: name, Spec: v1alpha1.TenantSpec{Parent: parent}})
 		}
 		parent = name
 	}

@@ -6,13 +6,11 @@ import (
 	"testing"
 	"time"
 
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-
 	"banyan.dev/banyan/api/v1alpha1"
 )
 
 func tenant(name, parent, path string) v1alpha1.Tenant {
-	return v1alpha1.Tenant{ObjectMeta: metav1.ObjectMeta{Name: name}, Spec: v1alpha1.TenantSpec{Parent: parent}, Status: v1alpha1.TenantStatus{Path: path}}
+	return v1alpha1.Tenant{Name: name, Spec: v1alpha1.TenantSpec{Parent: parent}, Status: v1alpha1.TenantStatus{Path: path}}
 }
 
 func TestTopsAndPaths(t *testing.T) {

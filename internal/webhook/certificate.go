@@ -9,7 +9,6 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/client-go/util/retry"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
@@ -29,7 +28,7 @@ const (
 func loadAuthority(ctx context.Context, hub client.Client) (authority *pki.Authority, err error) {
 	lostRace := func(err error) bool { return apierrors.IsAlreadyExists(err) || apierrors.IsConflict(err) }
 	err = retry.OnError(retry.DefaultRetry, lostRace, func() error {
-		secret := &corev1.Secret{ObjectMeta: metav1.ObjectMeta{Namespace: v1alpha1.SystemNamespace, Name: authoritySecret}}
+		secret := &corev1.Secret{Namespace: v1alpha1.SystemNamespace, Name: authoritySecret}
 		_, err := controllerutil.CreateOrUpdate(ctx, hub, secret, func() (err error) {
 			authority, err = pki.Load(secret.Data[corev1.TLSCertKey], secret.Data[corev1.TLSPrivateKeyKey])
 			if err == nil && time.Until(authority.NotAfter()) > authorityMargin {

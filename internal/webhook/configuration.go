@@ -29,23 +29,21 @@ func (s *Server) Configuration() *admissionv1.ValidatingWebhookConfiguration {
 	for _, r := range slices.SortedFunc(maps.Keys(s.validators), func(a, b resource) int { return cmp.Compare(a.String(), b.String()) }) {
 		rules = append(rules, admissionv1.RuleWithOperations{
 			Operations: []admissionv1.OperationType{policy.Create, policy.Update, policy.Delete},
-			Rule: admissionv1.Rule{
-				APIGroups: []string{r.Group}, APIVersions: []string{"*"}, Resources: []string{r.Resource}, Scope: ptr.To(admissionv1.AllScopes),
-			},
+			APIGroups:  []string{r.Group}, APIVersions: []string{"*"}, Resources: []string{r.Resource}, Scope: new(admissionv1.AllScopes),
 		})
 	}
 	return &admissionv1.ValidatingWebhookConfiguration{
-		ObjectMeta: metav1.ObjectMeta{Name: ConfigurationName},
+		Name: ConfigurationName,
 		Webhooks: []admissionv1.ValidatingWebhook{{
 			Name:                    "tenancy.banyan.dev",
 			ClientConfig:            s.FromHub(validatePath),
 			Rules:                   rules,
 			MatchConditions:         exemptions(),
-			FailurePolicy:           ptr.To(admissionv1.Fail),
-			MatchPolicy:             ptr.To(admissionv1.Equivalent),
+			FailurePolicy:           new(admissionv1.Fail),
+			MatchPolicy:             new(admissionv1.Equivalent),
 			NamespaceSelector:       &metav1.LabelSelector{},
 			ObjectSelector:          &metav1.LabelSelector{},
-			SideEffects:             ptr.To(admissionv1.SideEffectClassNoneOnDryRun),
+			SideEffects:             new(admissionv1.SideEffectClassNoneOnDryRun),
 			TimeoutSeconds:          ptr.To[int32](20),
 			AdmissionReviewVersions: []string{"v1"},
 		}},

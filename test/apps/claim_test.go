@@ -225,7 +225,7 @@ func TestPlatformTeamDefinesATier(t *testing.T) {
 	size := func(cpu string) v1alpha1.PodSize {
 		return v1alpha1.PodSize{CPU: resource.MustParse(cpu), Memory: resource.MustParse("1Gi")}
 	}
-	gold := &v1alpha1.AppTier{ObjectMeta: metav1.ObjectMeta{Name: "gold"}, Spec: v1alpha1.AppTierSpec{Requests: size("3"), Limits: size("2")}}
+	gold := &v1alpha1.AppTier{Name: "gold", Spec: v1alpha1.AppTierSpec{Requests: size("3"), Limits: size("2")}}
 	h.Refused(t, m.Hub.Client.Create(t.Context(), gold), "requests.cpu is above limits.cpu")
 	gold.Spec.Limits = size("4")
 	h.Refused(t, m.boss.In(m.Hub).Create(t.Context(), gold), "cannot create")

@@ -39,7 +39,7 @@ func TestAuthorWritesClaimsAndNothingElse(t *testing.T) {
 	h.Must(t, m.developer.Cannot(m.East, m.right("update", claims+"/status")))
 
 	for _, cluster := range m.Clusters {
-		role := &rbacv1.ClusterRole{ObjectMeta: metav1.ObjectMeta{Name: appclaim.AuthorRole}}
+		role := &rbacv1.ClusterRole{Name: appclaim.AuthorRole}
 		h.Must(t, h.Read(t.Context(), cluster.Client, role))
 		for _, rule := range role.Rules {
 			h.Must(t, equal("having a wildcard", slices.Contains(slices.Concat(rule.APIGroups, rule.Resources, rule.Verbs), "*"), false))
@@ -109,7 +109,7 @@ func TestThirdClaimIsRefusedByAPlainQuota(t *testing.T) {
 func (m *team) awaitQuotaDiscovery(t *testing.T) {
 	t.Helper()
 	namespace := h.Namespace(nil, "probe")
-	probe := &corev1.ResourceQuota{ObjectMeta: metav1.ObjectMeta{Namespace: namespace.Name, Name: "probe"}}
+	probe := &corev1.ResourceQuota{Namespace: namespace.Name, Name: "probe"}
 	h.Create(t, m.East.Client, namespace, probe)
 	var limit int64
 	h.Eventually(t, func() error {
@@ -157,7 +157,7 @@ func TestClaimGivesItsAuthorNoSecretOrServiceAccount(t *testing.T) {
 	names := []string{ref.Name}
 	for i := range 21 {
 		names = append(names, fmt.Sprint("key-", i))
-		many.EnvFrom = append(many.EnvFrom, corev1.EnvFromSource{SecretRef: &corev1.SecretEnvSource{LocalObjectReference: corev1.LocalObjectReference{Name: names[i+1]}}})
+		many.EnvFrom = append(many.EnvFrom, corev1.EnvFromSource{SecretRef: &corev1.SecretEnvSource{Name: names[i+1]}})
 	}
 	h.Create(t, m.lead.In(m.East),
 		&rbacv1.Role{ObjectMeta: m.named("vault"), Rules: []rbacv1.PolicyRule{

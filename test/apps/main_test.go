@@ -56,8 +56,8 @@ func (m *team) named(name string) metav1.ObjectMeta {
 
 func newClaim(namespace string) *platformv1.AppClaim {
 	return &platformv1.AppClaim{
-		ObjectMeta: metav1.ObjectMeta{Namespace: namespace, Name: h.Name("web")},
-		Spec:       platformv1.AppClaimSpec{Tier: platformv1.Bronze, Replicas: 1, MaxReplicas: 5, Image: image},
+		Namespace: namespace, Name: h.Name("web"),
+		Spec: platformv1.AppClaimSpec{Tier: platformv1.Bronze, Replicas: 1, MaxReplicas: 5, Image: image},
 	}
 }
 

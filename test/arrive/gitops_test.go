@@ -127,17 +127,17 @@ func TestTheRepositoryDeploysAsTheTenantAndAgainChangesNothing(t *testing.T) {
 			}
 		}
 	}
-	route := &routev1.Route{ObjectMeta: metav1.ObjectMeta{Namespace: "vouchers", Name: "web"}}
+	route := &routev1.Route{Namespace: "vouchers", Name: "web"}
 	if h.Admitted(t, f.East.Client, route); !strings.HasPrefix(route.Spec.Host, "web-vouchers.") {
 		t.Errorf("the Route's host is %q", route.Spec.Host)
 	}
 
 	hub, east := folders[1].client(t), folders[2].client(t)
 	h.Refused(t, apply(t, hub, parse(t, `{apiVersion: banyan.dev/v1alpha1, kind: Tenant, metadata: {name: rewards}, spec: {budget: {requests.cpu: "99"}}}`)))
-	h.Refused(t, east.Create(t.Context(), &corev1.ConfigMap{ObjectMeta: metav1.ObjectMeta{Namespace: "default", Name: "stray"}}))
+	h.Refused(t, east.Create(t.Context(), &corev1.ConfigMap{Namespace: "default", Name: "stray"}))
 	h.Refused(t, east.Create(t.Context(), h.Pod("vouchers")), "registry.example.com/rewards")
 	h.Refused(t, hub.Create(t.Context(), &v1alpha1.Grant{
-		ObjectMeta: metav1.ObjectMeta{Namespace: "banyan-rewards", Name: "everything"},
-		Spec:       v1alpha1.GrantSpec{Role: "cluster-admin", Scope: v1alpha1.ScopeFleet, Subjects: []v1alpha1.Subject{h.Group("rewards-team")}},
+		Namespace: "banyan-rewards", Name: "everything",
+		Spec: v1alpha1.GrantSpec{Role: "cluster-admin", Scope: v1alpha1.ScopeFleet, Subjects: []v1alpha1.Subject{h.Group("rewards-team")}},
 	}))
 }

@@ -31,8 +31,8 @@ func store(t *testing.T, cluster *sandbox.Cluster, file, group string) {
 		if kind.Group == group {
 			plural, _ := meta.UnsafeGuessKindToResource(kind)
 			crd := &apiextensionsv1.CustomResourceDefinition{
-				TypeMeta:   metav1.TypeMeta{APIVersion: "apiextensions.k8s.io/v1", Kind: "CustomResourceDefinition"},
-				ObjectMeta: metav1.ObjectMeta{Name: plural.GroupResource().String()},
+				APIVersion: "apiextensions.k8s.io/v1", Kind: "CustomResourceDefinition",
+				Name: plural.GroupResource().String(),
 				Spec: apiextensionsv1.CustomResourceDefinitionSpec{
 					Group: group, Scope: apiextensionsv1.ClusterScoped, Names: apiextensionsv1.CustomResourceDefinitionNames{Kind: kind.Kind, Plural: plural.Resource},
 					Versions: []apiextensionsv1.CustomResourceDefinitionVersion{{Name: kind.Version, Served: true, Storage: true, Schema: &apiextensionsv1.CustomResourceValidation{
@@ -90,7 +90,7 @@ func arrive(t *testing.T, f *h.Fleet, output string, tenantOf map[string]string)
 }
 
 func namespaceNamed(name string) *corev1.Namespace {
-	return &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: name}}
+	return &corev1.Namespace{Name: name}
 }
 
 func opened(t *testing.T, cluster *sandbox.Cluster, name string) *corev1.Namespace {
@@ -172,7 +172,7 @@ func TestCapsulesOwnersWorkOnAndAreRefusedWhatTheyWere(t *testing.T) {
 		service.Spec.Type = corev1.ServiceTypeNodePort
 		h.Refused(t, c.Create(ctx, service), "NodePort")
 		claim := func(class string) *corev1.PersistentVolumeClaim {
-			return &corev1.PersistentVolumeClaim{ObjectMeta: metav1.ObjectMeta{Namespace: "kiln-live", Name: class}, Spec: corev1.PersistentVolumeClaimSpec{
+			return &corev1.PersistentVolumeClaim{Namespace: "kiln-live", Name: class, Spec: corev1.PersistentVolumeClaimSpec{
 				StorageClassName: &class, AccessModes: []corev1.PersistentVolumeAccessMode{corev1.ReadWriteOnce},
 				Resources: corev1.VolumeResourceRequirements{Requests: corev1.ResourceList{corev1.ResourceStorage: resource.MustParse("1Gi")}},
 			}}
@@ -190,7 +190,7 @@ func TestCapsulesOwnersWorkOnAndAreRefusedWhatTheyWere(t *testing.T) {
 		h.Refused(t, lead.In(f.Hub).Delete(ctx, &v1alpha1.Guardrail{ObjectMeta: home}))
 		home.Name = "imported-0"
 		h.Refused(t, lead.In(f.Hub).Delete(ctx, &corev1.LimitRange{ObjectMeta: home}))
-		h.Refused(t, lead.In(f.Hub).Create(ctx, &v1alpha1.Tenant{ObjectMeta: metav1.ObjectMeta{Name: "kiln-child"}, Spec: v1alpha1.TenantSpec{Parent: "kiln"}}))
+		h.Refused(t, lead.In(f.Hub).Create(ctx, &v1alpha1.Tenant{Name: "kiln-child", Spec: v1alpha1.TenantSpec{Parent: "kiln"}}))
 		h.Refused(t, lead.In(f.Hub).Create(ctx, &v1alpha1.Grant{
 			ObjectMeta: home, Spec: v1alpha1.GrantSpec{Role: v1alpha1.RoleOwner, Subjects: []v1alpha1.Subject{lead.Subject()}},
 		}))
@@ -210,7 +210,7 @@ func TestCapsulesOwnersWorkOnAndAreRefusedWhatTheyWere(t *testing.T) {
 		lead := h.NewUser(t, "lead", "loom-leads")
 		c := lead.In(f.East)
 		h.Create(t, c, namespaceNamed("loom-live"))
-		quota := &corev1.ResourceQuota{ObjectMeta: metav1.ObjectMeta{Namespace: "loom-live", Name: "imported-0"}}
+		quota := &corev1.ResourceQuota{Namespace: "loom-live", Name: "imported-0"}
 		h.Eventually(t, func() error {
 			if err := h.Read(ctx, c, quota); err != nil || len(quota.Status.Used) > 0 {
 				return err
@@ -221,7 +221,7 @@ func TestCapsulesOwnersWorkOnAndAreRefusedWhatTheyWere(t *testing.T) {
 		h.Refused(t, c.Create(ctx, h.Service("loom-live", "two")), "exceeded quota")
 		h.Refused(t, c.Create(ctx, h.Pod("loom-live")), "may not use the registry")
 
-		policy := &networkingv1.NetworkPolicy{ObjectMeta: metav1.ObjectMeta{Namespace: "loom-live", Name: "imported-0"}}
+		policy := &networkingv1.NetworkPolicy{Namespace: "loom-live", Name: "imported-0"}
 		h.Must(t, h.Read(ctx, c, policy))
 		if from := policy.Spec.Ingress[0].From; len(from) != 1 || metav1.FormatLabelSelector(from[0].NamespaceSelector) != "banyan.dev/tenant in (loom)" || len(policy.Spec.Egress) != 1 {
 			t.Errorf("the shared policy is %v", policy.Spec)

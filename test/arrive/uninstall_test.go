@@ -115,7 +115,7 @@ func TestUninstall(t *testing.T) {
 	var compiled gatewayv1.HTTPRouteList
 	h.Must(t, f.East.Client.List(ctx, &compiled, client.InNamespace(space.Name)))
 	httpRoute := &compiled.Items[0]
-	east := &v1alpha1.Cluster{ObjectMeta: metav1.ObjectMeta{Name: "east"}}
+	east := &v1alpha1.Cluster{Name: "east"}
 	f.Ready(t, east)
 	managersWay, _, err := cluster.CredentialOf(ctx, f.Hub.Client, east)
 	h.Must(t, err)
@@ -130,13 +130,13 @@ func TestUninstall(t *testing.T) {
 	f.CLI(t, owner).Exits(finding, "uninstall", "--yes")
 	h.Says(t, f.CLI(t, granted).Exits(finding, "uninstall", "--yes").Stderr, "only through a Grant")
 	// A manager that has lost its rights, as by `helm uninstall`, leaves its lease to run out.
-	lease := &coordinationv1.Lease{ObjectMeta: metav1.ObjectMeta{Namespace: v1alpha1.SystemNamespace, Name: v1alpha1.ManagerServiceAccount}}
+	lease := &coordinationv1.Lease{Namespace: v1alpha1.SystemNamespace, Name: v1alpha1.ManagerServiceAccount}
 	h.Must(t, h.Read(ctx, f.Hub.Client, lease))
 	lease.Spec.HolderIdentity, lease.Spec.RenewTime, lease.Spec.LeaseDurationSeconds = new("gone"), new(metav1.NowMicro()), new(int32(5))
 	h.Must(t, f.Hub.Client.Update(ctx, lease))
 	h.Says(t, admin.Exits(finding, "uninstall").Stderr, "nothing was changed; pass --yes")
 	// A restored copy of a hub has the members' credentials, and no status until a manager has run there.
-	mark := &corev1.ConfigMap{ObjectMeta: metav1.ObjectMeta{Namespace: v1alpha1.SystemNamespace, Name: "banyan-revision"}}
+	mark := &corev1.ConfigMap{Namespace: v1alpha1.SystemNamespace, Name: "banyan-revision"}
 	h.Must(t, h.Read(ctx, f.East.Client, mark))
 	installation := mark.Data["installation"]
 	mark.Data["installation"] = "another"

@@ -149,7 +149,7 @@ func generate(t *testing.T, f *h.Fleet, seed uint64) *world {
 
 // files returns what was applied to the hub, as read from YAML.
 func (w *world) files(t *testing.T) *audit.Fleet {
-	east := &v1alpha1.Cluster{ObjectMeta: metav1.ObjectMeta{Name: "east", Labels: map[string]string{"env": "prod"}}}
+	east := &v1alpha1.Cluster{Name: "east", Labels: map[string]string{"env": "prod"}}
 	var text bytes.Buffer
 	printer := printers.NewTypeSetter(scheme.Scheme).ToPrinter(&printers.YAMLPrinter{})
 	for _, object := range append(w.onHub, east) {

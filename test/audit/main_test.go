@@ -5,7 +5,6 @@ import (
 	"testing"
 
 	rbacv1 "k8s.io/api/rbac/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	h "banyan.dev/banyan/test/harness"
 )
@@ -21,8 +20,8 @@ func users(people ...*h.User) (subjects []rbacv1.Subject) {
 
 func roleBinding(namespace, clusterRole string, subjects ...rbacv1.Subject) *rbacv1.RoleBinding {
 	return &rbacv1.RoleBinding{
-		ObjectMeta: metav1.ObjectMeta{Namespace: namespace, Name: h.Name("by-hand")},
-		RoleRef:    rbacv1.RoleRef{Kind: "ClusterRole", Name: clusterRole}, Subjects: subjects,
+		Namespace: namespace, Name: h.Name("by-hand"),
+		RoleRef: rbacv1.RoleRef{Kind: "ClusterRole", Name: clusterRole}, Subjects: subjects,
 	}
 }
 
@@ -32,7 +31,7 @@ func clusterRoleBinding(clusterRole string, subjects ...rbacv1.Subject) *rbacv1.
 }
 
 func clusterRole(name string, rules ...rbacv1.PolicyRule) *rbacv1.ClusterRole {
-	return &rbacv1.ClusterRole{ObjectMeta: metav1.ObjectMeta{Name: h.Name(name)}, Rules: rules}
+	return &rbacv1.ClusterRole{Name: h.Name(name), Rules: rules}
 }
 
 func rule(verb, group, resource string) rbacv1.PolicyRule {

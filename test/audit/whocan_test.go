@@ -10,7 +10,6 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	rbacv1 "k8s.io/api/rbac/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/yaml"
 
@@ -115,7 +114,7 @@ func TestAnOwnersAnswersAreRightInEachOfManyLikeNamespaces(t *testing.T) {
 	byRole, byClusterRole := roleBinding(a, "reader", users(viewer)...), roleBinding(c, "edit", users(viewer)...)
 	byRole.RoleRef.Kind = "Role"
 	h.Create(t, f.East.Client, byRole, byClusterRole,
-		&rbacv1.Role{ObjectMeta: metav1.ObjectMeta{Namespace: a, Name: "reader"}, Rules: []rbacv1.PolicyRule{rule("get", "", "secrets")}})
+		&rbacv1.Role{Namespace: a, Name: "reader", Rules: []rbacv1.PolicyRule{rule("get", "", "secrets")}})
 	h.Eventually(t, func() error {
 		return errors.Join(viewer.Can(f.East, h.Right{Verb: "get", Resource: "secrets", Namespace: a}), viewer.Can(f.East, h.Right{Verb: "get", Resource: "secrets", Namespace: c}))
 	})

@@ -79,8 +79,8 @@ func BenchmarkClaims(b *testing.B) {
 	h.Create(b, east, plain, twin)
 	newClaim := func(namespace string) *platformv1.AppClaim {
 		return &platformv1.AppClaim{
-			ObjectMeta: metav1.ObjectMeta{Namespace: namespace, Name: h.Name("app")},
-			Spec:       platformv1.AppClaimSpec{Tier: platformv1.Bronze, Replicas: 1, MaxReplicas: 3, Image: "registry.example.com/app:1"},
+			Namespace: namespace, Name: h.Name("app"),
+			Spec: platformv1.AppClaimSpec{Tier: platformv1.Bronze, Replicas: 1, MaxReplicas: 3, Image: "registry.example.com/app:1"},
 		}
 	}
 	h.Eventually(b, func() error { return east.Create(b.Context(), &inertClaim{*newClaim(plain.Name)}, client.DryRunAll) })
@@ -153,7 +153,7 @@ func BenchmarkSharedSecretOverNamespaces(b *testing.B) {
 		})
 	})
 	newSecret := func(namespace, name string) *corev1.Secret {
-		return &corev1.Secret{ObjectMeta: metav1.ObjectMeta{Namespace: namespace, Name: name}, Data: map[string][]byte{"token": make([]byte, 1024)}}
+		return &corev1.Secret{Namespace: namespace, Name: name, Data: map[string][]byte{"token": make([]byte, 1024)}}
 	}
 	timed := func(work func(name string)) func() time.Duration {
 		return func() time.Duration {

@@ -61,8 +61,8 @@ func BenchmarkPodUnderBudget(b *testing.B) {
 	under, beside, outside := h.Space(budgeted, "under", f.East.Name), h.Space(other, "beside", f.East.Name), h.Namespace(nil, "outside")
 	f.Setup(b, budgeted, other, h.Grant(budgeted, "edit", user.Subject()), h.Grant(other, "edit", user.Subject()), under, beside)
 	h.Create(b, f.East.Client, outside, &rbacv1.RoleBinding{
-		ObjectMeta: metav1.ObjectMeta{Namespace: outside.Name, Name: "edit"},
-		RoleRef:    rbacv1.RoleRef{Kind: "ClusterRole", Name: "edit"}, Subjects: []rbacv1.Subject{{Kind: rbacv1.UserKind, Name: user.Name}},
+		Namespace: outside.Name, Name: "edit",
+		RoleRef: rbacv1.RoleRef{Kind: "ClusterRole", Name: "edit"}, Subjects: []rbacv1.Subject{{Kind: rbacv1.UserKind, Name: user.Name}},
 	})
 	create := func(b *testing.B, namespace string) func() time.Duration {
 		h.Eventually(b, func() error { return user.In(f.East).Create(b.Context(), unscheduledPod(namespace, cpu)) })
@@ -73,7 +73,7 @@ func BenchmarkPodUnderBudget(b *testing.B) {
 
 	for _, plain := range []struct{ name, namespace string }{{"quota=in-tree", beside.Name}, {"quota=outside", outside.Name}} {
 		b.Run(plain.name, func(b *testing.B) {
-			quota := &corev1.ResourceQuota{ObjectMeta: metav1.ObjectMeta{Namespace: plain.namespace, Name: h.Name("plain")}}
+			quota := &corev1.ResourceQuota{Namespace: plain.namespace, Name: h.Name("plain")}
 			quota.Spec.Hard = podsAndCPUs(100_000)
 			h.Create(b, f.East.Client, quota)
 			h.Eventually(b, func() error {
@@ -110,7 +110,7 @@ func BenchmarkBudgetWrites(b *testing.B) {
 
 			var rest, fits, loan float64
 			for run := 0; b.Loop(); run++ {
-				quota := &corev1.ResourceQuota{ObjectMeta: metav1.ObjectMeta{Namespace: objects[1+run%count].GetName(), Name: budget.QuotaName}}
+				quota := &corev1.ResourceQuota{Namespace: objects[1+run%count].GetName(), Name: budget.QuotaName}
 				h.Must(b, h.Read(b.Context(), f.Hub.Client, quota))
 				rest = max(rest, writesFor(func() {}))
 				fits = max(fits, writesFor(func() { h.Create(b, f.Hub.Client, unscheduledPod(quota.Namespace, resource.MustParse("100m"))) }))

@@ -9,7 +9,6 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/resource"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"banyan.dev/banyan/api/v1alpha1"
 	h "banyan.dev/banyan/test/harness"
@@ -36,7 +35,7 @@ func BenchmarkConsole(b *testing.B) {
 			f.Ready(b, leaf)
 			path := strings.Split(leaf.Status.Path, "/")
 			// As in the demo, the auditors view everything, and a budget binds the last two levels.
-			root, division := &v1alpha1.Tenant{ObjectMeta: metav1.ObjectMeta{Name: path[0]}}, &v1alpha1.Tenant{ObjectMeta: metav1.ObjectMeta{Name: leaf.Spec.Parent}}
+			root, division := &v1alpha1.Tenant{Name: path[0]}, &v1alpha1.Tenant{Name: leaf.Spec.Parent}
 			h.Must(b, h.Edit(b.Context(), f.Hub.Client, division, func() {
 				division.Spec.Budget = v1alpha1.AmountsOf(corev1.ResourceList{
 					"requests.cpu": resource.MustParse("100"), "requests.memory": resource.MustParse("400Gi"), "pods": resource.MustParse("200"),

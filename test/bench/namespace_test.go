@@ -50,9 +50,9 @@ func newTeamIn(b *testing.B, f *h.Fleet) *team {
 
 func (t *team) binding(namespace, name, role string) *rbacv1.RoleBinding {
 	return &rbacv1.RoleBinding{
-		ObjectMeta: metav1.ObjectMeta{Namespace: namespace, Name: name},
-		RoleRef:    rbacv1.RoleRef{Kind: "ClusterRole", Name: role},
-		Subjects:   []rbacv1.Subject{{Kind: "User", Name: t.owner.Name}},
+		Namespace: namespace, Name: name,
+		RoleRef:  rbacv1.RoleRef{Kind: "ClusterRole", Name: role},
+		Subjects: []rbacv1.Subject{{Kind: "User", Name: t.owner.Name}},
 	}
 }
 

@@ -7,7 +7,6 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	rbacv1 "k8s.io/api/rbac/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"banyan.dev/banyan/api/v1alpha1"
@@ -28,8 +27,8 @@ func (c audited) changes() []plannedChange {
 	department := c.tenants[11].DeepCopy()
 	department.Spec.Parent = c.tenants[2].Name
 	folded := &rbacv1.ClusterRole{
-		ObjectMeta: metav1.ObjectMeta{Name: "widgets", Labels: map[string]string{"rbac.authorization.k8s.io/aggregate-to-edit": "true"}},
-		Rules:      []rbacv1.PolicyRule{{Verbs: []string{"get"}, APIGroups: []string{"example.com"}, Resources: []string{"widgets"}}},
+		Name: "widgets", Labels: map[string]string{"rbac.authorization.k8s.io/aggregate-to-edit": "true"},
+		Rules: []rbacv1.PolicyRule{{Verbs: []string{"get"}, APIGroups: []string{"example.com"}, Resources: []string{"widgets"}}},
 	}
 	everywhere, atLeaf := fmt.Sprintf("%d namespaces in hub", auditedNamespaces), h.Grant(leaf, "view", h.Group("guests"))
 	return []plannedChange{

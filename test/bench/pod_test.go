@@ -42,7 +42,7 @@ func service(spec *corev1.PodSpec) {
 	app.Ports = []corev1.ContainerPort{{Name: "http", ContainerPort: 8080}}
 	app.Env = []corev1.EnvVar{{Name: "MODE", Value: "production"}, {Name: "LOG_LEVEL", Value: "info"}, {Name: "DATABASE", Value: "db:5432"}}
 	app.Resources.Requests = corev1.ResourceList{corev1.ResourceCPU: resource.MustParse("100m"), corev1.ResourceMemory: resource.MustParse("64Mi")}
-	app.ReadinessProbe = &corev1.Probe{ProbeHandler: corev1.ProbeHandler{HTTPGet: &corev1.HTTPGetAction{Path: "/", Port: intstr.FromString("http")}}}
+	app.ReadinessProbe = &corev1.Probe{HTTPGet: &corev1.HTTPGetAction{Path: "/", Port: intstr.FromString("http")}}
 }
 
 // hardened is a service as charts write it for the restricted Pod Security Standard, with a fixed UID.

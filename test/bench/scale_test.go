@@ -9,7 +9,6 @@ import (
 	"golang.org/x/sync/errgroup"
 	corev1 "k8s.io/api/core/v1"
 	rbacv1 "k8s.io/api/rbac/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"banyan.dev/banyan/api/v1alpha1"
@@ -144,9 +143,9 @@ func compareUnrelated(b *testing.B, f *h.Fleet) {
 	outsider, namespace := h.NewUser(b, "outsider"), h.Namespace(nil, "outside")
 	for _, cluster := range []*sandbox.Cluster{without.Hub(), f.Hub, f.East} {
 		h.Create(b, cluster.Client, namespace.DeepCopy(), &rbacv1.RoleBinding{
-			ObjectMeta: metav1.ObjectMeta{Namespace: namespace.Name, Name: "outsider"},
-			RoleRef:    rbacv1.RoleRef{Kind: "ClusterRole", Name: "edit"},
-			Subjects:   []rbacv1.Subject{{Kind: rbacv1.UserKind, Name: outsider.Name}},
+			Namespace: namespace.Name, Name: "outsider",
+			RoleRef:  rbacv1.RoleRef{Kind: "ClusterRole", Name: "edit"},
+			Subjects: []rbacv1.Subject{{Kind: rbacv1.UserKind, Name: outsider.Name}},
 		})
 		h.Eventually(b, func() error {
 			return outsider.In(cluster).List(b.Context(), &corev1.ConfigMapList{}, client.InNamespace(namespace.Name))
@@ -155,7 +154,7 @@ func compareUnrelated(b *testing.B, f *h.Fleet) {
 	work := func(b *testing.B, cluster *sandbox.Cluster) func() time.Duration {
 		as := outsider.In(cluster)
 		return func() time.Duration {
-			settings := &corev1.ConfigMap{ObjectMeta: metav1.ObjectMeta{Namespace: namespace.Name, Name: "settings"}}
+			settings := &corev1.ConfigMap{Namespace: namespace.Name, Name: "settings"}
 			return h.Timed(func() {
 				h.Must(b, as.Create(b.Context(), settings))
 				h.Must(b, as.Get(b.Context(), client.ObjectKeyFromObject(settings), settings))

@@ -13,7 +13,6 @@ import (
 	"golang.org/x/sync/errgroup"
 	corev1 "k8s.io/api/core/v1"
 	rbacv1 "k8s.io/api/rbac/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/cli-runtime/pkg/printers"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -113,7 +112,7 @@ func (c audited) store(b *testing.B) *sandbox.Sandbox {
 	})
 	running.Hub().ControllerManager().Kill()
 
-	cluster, none := &v1alpha1.Cluster{ObjectMeta: metav1.ObjectMeta{Name: v1alpha1.HubCluster}}, audit.LocalRoles(nil)
+	cluster, none := &v1alpha1.Cluster{Name: v1alpha1.HubCluster}, audit.LocalRoles(nil)
 	t := tree.New(time.Now(), edit, cluster)
 	for _, object := range c.objects() {
 		t.Put(object)
@@ -127,7 +126,7 @@ func (c audited) store(b *testing.B) *sandbox.Sandbox {
 	compiled := func(name string) []client.Object {
 		want := compile.Namespace(t, cluster, name, nil, none)
 		want.Labels[v1alpha1.StateLabel] = v1alpha1.StateOpen
-		namespace := &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: name, Labels: want.Labels, Annotations: want.Annotations}}
+		namespace := &corev1.Namespace{Name: name, Labels: want.Labels, Annotations: want.Annotations}
 		return append([]client.Object{namespace}, generated("namespace.people", want.People)...)
 	}
 	h.Create(b, hub, append(generated(access.RolesSet, access.ClusterRoles(t, cluster, none)), cluster.DeepCopy())...)
@@ -135,7 +134,7 @@ func (c audited) store(b *testing.B) *sandbox.Sandbox {
 	var storing errgroup.Group
 	storing.SetLimit(4 * requestsAtATime)
 	for i, tenant := range c.tenants {
-		index := &v1alpha1.NamespaceIndex{ObjectMeta: metav1.ObjectMeta{Namespace: v1alpha1.HomeOf(tenant.Name), Name: cluster.Name}}
+		index := &v1alpha1.NamespaceIndex{Namespace: v1alpha1.HomeOf(tenant.Name), Name: cluster.Name}
 		objects := slices.Concat(compiled(index.Namespace), []client.Object{tenant.DeepCopy(), c.grants[i].DeepCopy(), index},
 			generated(access.TenantsSet, access.ForTenant(t, cluster, tenant.Name, none)))
 		for space := range tree.InHome[*v1alpha1.Space](t, tenant.Name) {

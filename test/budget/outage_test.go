@@ -6,7 +6,6 @@ import (
 	"testing"
 
 	corev1 "k8s.io/api/core/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"banyan.dev/banyan/api/v1alpha1"
 	"banyan.dev/banyan/internal/cluster"
@@ -61,7 +60,7 @@ func TestTotalHoldsThroughAFrozenMemberAndARestart(t *testing.T) {
 
 	thaw := h.Freeze(t, c.East)
 	restart := c.KillManager(t)
-	escrow := &v1alpha1.Escrow{ObjectMeta: metav1.ObjectMeta{Name: restored.root.Name}}
+	escrow := &v1alpha1.Escrow{Name: restored.root.Name}
 	h.Must(t, h.Edit(t.Context(), c.Hub.Client, escrow, func() {
 		escrow.Clusters[c.East.Name] = v1alpha1.Holding{ClusterUID: "before-the-restore", Held: quantities("pods=1")}
 	}))
@@ -98,7 +97,7 @@ func TestLeavingByForceReleasesWhatADeadMemberHeld(t *testing.T) {
 	c.Settle(t)
 
 	thaw := h.Freeze(t, c.East)
-	east := &v1alpha1.Cluster{ObjectMeta: metav1.ObjectMeta{Name: c.East.Name}}
+	east := &v1alpha1.Cluster{Name: c.East.Name}
 	c.Reports(t, east, v1alpha1.ReasonClusterUnreachable)
 	if places[1].exhaust(t); countPods(t, places[1]) > 4 {
 		t.Fatal("the hub has used what the member holds")
@@ -122,7 +121,7 @@ func TestTheRecordIsRebuiltFromTheMembers(t *testing.T) {
 	held := places[0].holds(t)
 
 	restart := c.KillManager(t)
-	escrow := &v1alpha1.Escrow{ObjectMeta: metav1.ObjectMeta{Name: c.root.Name}}
+	escrow := &v1alpha1.Escrow{Name: c.root.Name}
 	h.Must(t, c.Hub.Client.Delete(t.Context(), escrow))
 	restart()
 	h.Eventually(t, func() error {

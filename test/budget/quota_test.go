@@ -86,8 +86,8 @@ func TestACustomResourceIsCountedWhenItsCRDComesAfterTheBudget(t *testing.T) {
 	crd := &unstructured.Unstructured{}
 	h.Must(t, yaml.Unmarshal(fmt.Appendf(nil, widgetCRD, group), crd))
 	h.Create(t, c.East.Client, crd, &rbacv1.ClusterRole{
-		ObjectMeta: metav1.ObjectMeta{Name: group, Labels: map[string]string{"rbac.authorization.k8s.io/aggregate-to-admin": "true"}},
-		Rules:      []rbacv1.PolicyRule{{APIGroups: []string{group}, Resources: []string{"widgets"}, Verbs: []string{"*"}}},
+		Name: group, Labels: map[string]string{"rbac.authorization.k8s.io/aggregate-to-admin": "true"},
+		Rules: []rbacv1.PolicyRule{{APIGroups: []string{group}, Resources: []string{"widgets"}, Verbs: []string{"*"}}},
 	})
 	widget := func(p place) client.Object {
 		widget := &unstructured.Unstructured{}
@@ -192,8 +192,8 @@ func TestAScopedQuotaOfTheSameNameIsReplacedDespiteAFinalizer(t *testing.T) {
 	c := newCompany(t, "")
 	p := c.place(c.root, c.East)
 	h.Create(t, c.East.Client, &corev1.ResourceQuota{
-		ObjectMeta: metav1.ObjectMeta{Namespace: p.name, Name: budget.QuotaName, Finalizers: []string{"example.com/keep"}},
-		Spec:       corev1.ResourceQuotaSpec{Hard: quantities("pods=99"), Scopes: []corev1.ResourceQuotaScope{corev1.ResourceQuotaScopeTerminating}},
+		Namespace: p.name, Name: budget.QuotaName, Finalizers: []string{"example.com/keep"},
+		Spec: corev1.ResourceQuotaSpec{Hard: quantities("pods=99"), Scopes: []corev1.ResourceQuotaScope{corev1.ResourceQuotaScopeTerminating}},
 	})
 
 	c.setBudget(c.root, "pods=2")

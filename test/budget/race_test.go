@@ -96,7 +96,7 @@ func (p place) deployment(replicas int, requests string) *appsv1.Deployment {
 	name := h.Name("app")
 	labels := map[string]string{"app": name}
 	return &appsv1.Deployment{
-		ObjectMeta: metav1.ObjectMeta{Namespace: p.name, Name: name},
+		Namespace: p.name, Name: name,
 		Spec: appsv1.DeploymentSpec{
 			Replicas: new(int32(replicas)), Selector: &metav1.LabelSelector{MatchLabels: labels},
 			Template: corev1.PodTemplateSpec{ObjectMeta: metav1.ObjectMeta{Labels: labels}, Spec: p.pod(requests).Spec},

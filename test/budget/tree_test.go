@@ -81,8 +81,8 @@ func TestLoweringBelowUseEvictsNothingAndStopsGrowth(t *testing.T) {
 	c.says(c.root, v1alpha1.ReasonWithinBudget, "")
 
 	c.setBudget(c.root, "")
-	h.Gone(t, c.East.Client, &corev1.ResourceQuota{ObjectMeta: metav1.ObjectMeta{Namespace: places[1].name, Name: budget.QuotaName}})
-	h.Gone(t, c.Hub.Client, &v1alpha1.Escrow{ObjectMeta: metav1.ObjectMeta{Name: team.Name}})
+	h.Gone(t, c.East.Client, &corev1.ResourceQuota{Namespace: places[1].name, Name: budget.QuotaName})
+	h.Gone(t, c.Hub.Client, &v1alpha1.Escrow{Name: team.Name})
 	places[1].fill(t, 5, "")
 	c.reports(team, corev1.ResourcePods, "")
 }
@@ -165,7 +165,7 @@ func TestAdoptingABusyNamespaceFirstOnlyWarns(t *testing.T) {
 	}
 
 	h.Must(t, h.Edit(t.Context(), c.East.Client, namespace, func() { delete(namespace.Labels, v1alpha1.TenantLabel) }))
-	h.Gone(t, c.East.Client, &corev1.ResourceQuota{ObjectMeta: metav1.ObjectMeta{Namespace: namespace.Name, Name: budget.QuotaName}})
+	h.Gone(t, c.East.Client, &corev1.ResourceQuota{Namespace: namespace.Name, Name: budget.QuotaName})
 	neighbour.fill(t, 3, "")
 }
 

@@ -3,7 +3,6 @@ package cli
 import (
 	"testing"
 
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/yaml"
 
 	"banyan.dev/banyan/api/v1alpha1"
@@ -63,7 +62,7 @@ func TestADryRunChangesNothingAndItsManifestApplies(t *testing.T) {
 	t.Parallel()
 	c := newCompany(t)
 	lead, name := c.CLI(t, c.lead), h.Name("app")
-	space := &v1alpha1.Space{ObjectMeta: metav1.ObjectMeta{Namespace: v1alpha1.HomeOf(c.retail.Name), Name: name}}
+	space := &v1alpha1.Space{Namespace: v1alpha1.HomeOf(c.retail.Name), Name: name}
 
 	var manifest string
 	for _, mode := range []string{"--dry-run=server", "--dry-run"} {

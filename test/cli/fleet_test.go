@@ -5,7 +5,6 @@ import (
 	"testing"
 
 	corev1 "k8s.io/api/core/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/cli-runtime/pkg/genericiooptions"
 
 	"banyan.dev/banyan/api/v1alpha1"
@@ -19,8 +18,8 @@ func TestLeaveAndJoin(t *testing.T) {
 	admin, namespace := c.CLI(t, nil), c.namespace(t, c.payments)
 	pod := h.Pod(namespace)
 	h.Create(t, c.lead.In(c.West), pod)
-	west := &v1alpha1.Cluster{ObjectMeta: metav1.ObjectMeta{Name: "west"}}
-	secret := &corev1.Secret{ObjectMeta: metav1.ObjectMeta{Namespace: v1alpha1.SystemNamespace, Name: "west"}}
+	west := &v1alpha1.Cluster{Name: "west"}
+	secret := &corev1.Secret{Namespace: v1alpha1.SystemNamespace, Name: "west"}
 
 	c.CLI(t, c.chief).Exits(finding, "leave", "west")
 	h.Says(t, admin.Exits(finding, "leave", "hub").Stderr, "cannot leave")
@@ -47,7 +46,7 @@ func TestADeadClusterIsLeftOutAndLeavesByForce(t *testing.T) {
 	admin := f.CLI(t, nil)
 	admin.OK("create", "tenant", tenant)
 	admin.OK("create", "namespace", namespace)
-	secret := &corev1.Secret{ObjectMeta: metav1.ObjectMeta{Namespace: v1alpha1.SystemNamespace, Name: "east"}}
+	secret := &corev1.Secret{Namespace: v1alpha1.SystemNamespace, Name: "east"}
 	h.Freeze(t, f.East)
 
 	partial := admin.Exits(finding, "kubeconfig", "--request-timeout", "5s")
@@ -57,15 +56,15 @@ func TestADeadClusterIsLeftOutAndLeavesByForce(t *testing.T) {
 	h.Says(t, admin.Exits(finding, "leave", "east", "--timeout", "1s").Stderr, "has yet to leave")
 	h.Must(t, h.Read(t.Context(), f.Hub.Client, secret))
 	h.Says(t, admin.Exits(0, "leave", "east", "--force", "--timeout", "6s").Stderr, "was not cleaned")
-	h.Gone(t, f.Hub.Client, &v1alpha1.Cluster{ObjectMeta: metav1.ObjectMeta{Name: "east"}})
+	h.Gone(t, f.Hub.Client, &v1alpha1.Cluster{Name: "east"})
 	h.Gone(t, f.Hub.Client, secret)
 }
 
 func TestLeaveSparesASecretThatJoinDidNotMake(t *testing.T) {
 	f := h.Shared(t)
-	cluster := &v1alpha1.Cluster{ObjectMeta: metav1.ObjectMeta{Name: h.Name("foreign")}}
+	cluster := &v1alpha1.Cluster{Name: h.Name("foreign")}
 	cluster.Spec.KubeconfigSecretRef = &v1alpha1.SecretKeyReference{Name: cluster.Name}
-	secret := &corev1.Secret{ObjectMeta: metav1.ObjectMeta{Namespace: v1alpha1.SystemNamespace, Name: cluster.Name}}
+	secret := &corev1.Secret{Namespace: v1alpha1.SystemNamespace, Name: cluster.Name}
 	h.Create(t, f.Hub.Client, cluster, secret)
 
 	f.CLI(t, nil).OK("leave", cluster.Name)

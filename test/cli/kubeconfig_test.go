@@ -43,8 +43,8 @@ func TestKubeconfigHasOnlyWhatTheCallerMayUse(t *testing.T) {
 	checkout, ledger, store := c.namespace(t, c.payments), c.namespace(t, c.payments), c.namespace(t, c.shop)
 	user := h.NewUser(t, "narrow")
 	role := &rbacv1.ClusterRole{
-		ObjectMeta: metav1.ObjectMeta{Name: h.Name("config-reader")},
-		Rules:      []rbacv1.PolicyRule{{APIGroups: []string{""}, Resources: []string{"configmaps"}, Verbs: []string{"get"}}},
+		Name:  h.Name("config-reader"),
+		Rules: []rbacv1.PolicyRule{{APIGroups: []string{""}, Resources: []string{"configmaps"}, Verbs: []string{"get"}}},
 	}
 	edit, custom := h.Grant(c.retail, "edit", user.Subject()), h.Grant(c.shop, role.Name, user.Subject())
 	edit.Spec.Namespaces, edit.Spec.Clusters, custom.Spec.Clusters = []string{checkout}, h.Env("dev"), h.Env("prod")
@@ -74,8 +74,8 @@ func TestKubeconfigKeepsAPluginAndSparesFiles(t *testing.T) {
 	h.Must(t, err)
 	login := config.AuthInfos[c.developer.Name]
 	credential, err := json.Marshal(clientauthv1.ExecCredential{
-		TypeMeta: metav1.TypeMeta{APIVersion: clientauthv1.SchemeGroupVersion.String(), Kind: "ExecCredential"},
-		Status:   &clientauthv1.ExecCredentialStatus{ClientCertificateData: string(login.ClientCertificateData), ClientKeyData: string(login.ClientKeyData)},
+		APIVersion: clientauthv1.SchemeGroupVersion.String(), Kind: "ExecCredential",
+		Status: &clientauthv1.ExecCredentialStatus{ClientCertificateData: string(login.ClientCertificateData), ClientKeyData: string(login.ClientKeyData)},
 	})
 	h.Must(t, err)
 	stored, file := filepath.Join(dir, "credential"), filepath.Join(dir, "fleet")

@@ -9,7 +9,6 @@ import (
 	"testing"
 
 	corev1 "k8s.io/api/core/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/client-go/tools/clientcmd"
 
@@ -99,7 +98,7 @@ func TestAnOwnerMakesATemporaryNamespaceAndDeletesIt(t *testing.T) {
 	}
 	refusedAt(t, c.lead.Post(remove, "confirm", "yes"), "confirm", "not its name")
 	c.lead.Do(remove, "confirm", c.checkout.Name)
-	h.Gone(t, c.East.Client, &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: c.checkout.Name}})
+	h.Gone(t, c.East.Client, &corev1.Namespace{Name: c.checkout.Name})
 	h.Must(t, c.lead.Post(at(c.payments)+"/spaces/"+space.Name+"/delete", "confirm", space.Name).Is(http.StatusOK, "deleted east/"+space.Name, "deleted hub/"+space.Name))
 
 	direct := h.Namespace(c.payments, "direct")
@@ -141,7 +140,7 @@ func TestAnOwnerBindsAGuardrailWhichThenRefusesInTheForm(t *testing.T) {
 	refusedAt(t, c.lead.Post(bind, "policy", "max-replicas", "action", "Deny", "params", "maxReplica: 2"), "params", "maxReplicas")
 	refusedAt(t, c.lead.Post(bind, "policy", "max-replicas", "action", "Deny", "params", "2"), "params", "names and values")
 	c.lead.Do(bind, "policy", "max-replicas", "action", "Deny", "params", "maxReplicas: 2")
-	c.Ready(t, &v1alpha1.Guardrail{ObjectMeta: metav1.ObjectMeta{Namespace: v1alpha1.HomeOf(c.retail.Name), Name: "max-replicas"}})
+	c.Ready(t, &v1alpha1.Guardrail{Namespace: v1alpha1.HomeOf(c.retail.Name), Name: "max-replicas"})
 
 	h.Create(t, c.East.Client, deployment(c.checkout.Name, "web"))
 	scale := c.inCheckout() + "/deployments/web/scale"
@@ -151,17 +150,17 @@ func TestAnOwnerBindsAGuardrailWhichThenRefusesInTheForm(t *testing.T) {
 	h.Eventually(t, func() error { return c.dev.Post(scale, "replicas", "3").Is(http.StatusOK, "Deployment web is scaled") })
 
 	c.lead.Do(bind, "policy", "no-latest-tag", "action", "Warn", "name", "pinned")
-	c.Ready(t, &v1alpha1.Guardrail{ObjectMeta: metav1.ObjectMeta{Namespace: v1alpha1.HomeOf(c.retail.Name), Name: "pinned"}})
+	c.Ready(t, &v1alpha1.Guardrail{Namespace: v1alpha1.HomeOf(c.retail.Name), Name: "pinned"})
 	c.dev.Await(at(c.payments), "no-latest-tag Warn inherited from "+c.retail.Name)
 }
 
 func TestADeveloperRunsScalesAndDeletesAnApp(t *testing.T) {
 	t.Parallel()
 	c := newCompany(t)
-	h.Create(t, c.Hub.Client, &corev1.ConfigMap{ObjectMeta: metav1.ObjectMeta{
+	h.Create(t, c.Hub.Client, &corev1.ConfigMap{
 		Namespace: v1alpha1.HomeOf(c.acme.Name), Name: "company", Labels: map[string]string{v1alpha1.ShareLabel: "true"},
-	}})
-	claim := &platformv1.AppClaim{ObjectMeta: metav1.ObjectMeta{Namespace: c.checkout.Name, Name: h.Name("api")}}
+	})
+	claim := &platformv1.AppClaim{Namespace: c.checkout.Name, Name: h.Name("api")}
 	app, create := []string{"name", claim.Name, "image", "registry.example.com/api:1", "tier", "bronze", "expose", "yes"}, c.inCheckout()+"/new-app"
 	refusedAt(t, c.dev.Post(create, append(app, "replicas", "1", "maxReplicas", "1", "port", "70000")...), "port", "65535")
 	c.dev.Do(create, append(app, "replicas", "1", "maxReplicas", "2")...)

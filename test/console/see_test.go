@@ -102,8 +102,8 @@ func TestTheAccessExplorerGivesThePath(t *testing.T) {
 	t.Parallel()
 	c := newCompany(t)
 	h.Create(t, c.East.Client, &rbacv1.RoleBinding{
-		ObjectMeta: metav1.ObjectMeta{Namespace: c.checkout.Name, Name: "on-the-side"},
-		RoleRef:    rbacv1.RoleRef{Kind: "ClusterRole", Name: "edit"}, Subjects: []rbacv1.Subject{{Kind: "User", Name: "contractor"}},
+		Namespace: c.checkout.Name, Name: "on-the-side",
+		RoleRef: rbacv1.RoleRef{Kind: "ClusterRole", Name: "edit"}, Subjects: []rbacv1.Subject{{Kind: "User", Name: "contractor"}},
 	})
 	c.lead.Await("/access?verb=get&resource=secrets", "Who may get secrets", c.dev.Name+" Grant "+c.team.Name+" of "+c.payments.Name, "east/"+c.checkout.Name,
 		"down "+c.retail.Name+" › "+c.payments.Name, "contractor RoleBinding on-the-side, by hand", "may be incomplete")
@@ -146,9 +146,9 @@ func TestAClusterThatDoesNotAnswerHoldsUpOnlyWhatIsInside(t *testing.T) {
 
 func TestATenantsPageShowsADedicatedClusterNoTokenThatReachesBeyondIt(t *testing.T) {
 	c := newCompany(t)
-	east := &v1alpha1.Cluster{ObjectMeta: metav1.ObjectMeta{Name: "east"}}
+	east := &v1alpha1.Cluster{Name: "east"}
 	h.Create(t, c.East.Client, &corev1.Event{
-		ObjectMeta: metav1.ObjectMeta{Namespace: c.checkout.Name, Name: "seen"}, InvolvedObject: corev1.ObjectReference{Namespace: c.checkout.Name},
+		Namespace: c.checkout.Name, Name: "seen", InvolvedObject: corev1.ObjectReference{Namespace: c.checkout.Name},
 		Type: corev1.EventTypeWarning, Reason: "Noticed",
 	})
 	c.lead.Await(at(c.payments)+"/activity", "Noticed")

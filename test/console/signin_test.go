@@ -15,7 +15,6 @@ import (
 
 	authenticationv1 "k8s.io/api/authentication/v1"
 	corev1 "k8s.io/api/core/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/client-go/rest"
 
 	"banyan.dev/banyan/api/v1alpha1"
@@ -43,7 +42,7 @@ func tokenOf(t *testing.T, c *h.Console, account *corev1.ServiceAccount) string 
 
 func managerToken(t *testing.T, c *h.Console) string {
 	t.Helper()
-	return tokenOf(t, c, &corev1.ServiceAccount{ObjectMeta: metav1.ObjectMeta{Namespace: v1alpha1.SystemNamespace, Name: v1alpha1.ManagerServiceAccount}})
+	return tokenOf(t, c, &corev1.ServiceAccount{Namespace: v1alpha1.SystemNamespace, Name: v1alpha1.ManagerServiceAccount})
 }
 
 func TestWithNothingConfiguredNobodyGetsIn(t *testing.T) {
@@ -61,7 +60,7 @@ func TestWithNothingConfiguredNobodyGetsIn(t *testing.T) {
 func TestATokenSignsInForAsLongAsTheHubTakesIt(t *testing.T) {
 	t.Parallel()
 	c := newCompany(t)
-	account := &corev1.ServiceAccount{ObjectMeta: metav1.ObjectMeta{Namespace: "default", Name: h.Name("robot")}}
+	account := &corev1.ServiceAccount{Namespace: "default", Name: h.Name("robot")}
 	c.Setup(t, account, h.Grant(c.payments, "view", v1alpha1.Subject{Kind: v1alpha1.ServiceAccountKind, Namespace: "default", Name: account.Name}))
 	v, token := h.NewVisitor(t, c.URL), tokenOf(t, c.Console, account)
 	for _, bad := range []string{"", " ", "wrong", "two\nlines"} {
@@ -200,7 +199,7 @@ func TestASessionHoldsOnTheNextReplicaAndEndsInTime(t *testing.T) {
 	replica.Stop()
 	startReplica("--console-session-lifetime=3s", "--console-tls-cert-file=tls.crt", "--console-tls-key-file=tls.key")
 	v := h.NewVisitor(t, "https://"+address)
-	v.Client.Transport, err = rest.TransportFor(&rest.Config{TLSClientConfig: rest.TLSClientConfig{CAData: authority.Certificate}})
+	v.Client.Transport, err = rest.TransportFor(&rest.Config{CAData: authority.Certificate})
 	h.Must(t, err)
 	v.Await("/sign-in", signedOut)
 	secure, err := url.Parse(v.URL)
@@ -252,7 +251,7 @@ func TestImpersonationIsOptInAndNeverOfKubernetesOwnNames(t *testing.T) {
 	// A member that the manager has no way to is not tried with the manager's token for the hub.
 	const question = "/access?verb=get&resource=secrets"
 	c.lead.Await(question, "east/"+c.checkout.Name)
-	east := &v1alpha1.Cluster{ObjectMeta: metav1.ObjectMeta{Name: "east"}}
+	east := &v1alpha1.Cluster{Name: "east"}
 	h.Must(t, h.Edit(t.Context(), c.Hub.Client, east, func() { east.Spec.KubeconfigSecretRef.Name += "-lost" }))
 	t.Cleanup(func() {
 		h.Must(t, h.Edit(context.Background(), c.Hub.Client, east, func() {

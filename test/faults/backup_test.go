@@ -12,7 +12,6 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	rbacv1 "k8s.io/api/rbac/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/labels"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -158,7 +157,7 @@ func (w *world) loseAndRestore(order order) {
 	w.ends(load)
 	for _, object := range backup {
 		if isPod(object) {
-			pod := &corev1.Pod{ObjectMeta: metav1.ObjectMeta{Namespace: object.GetNamespace(), Name: object.GetName()}}
+			pod := &corev1.Pod{Namespace: object.GetNamespace(), Name: object.GetName()}
 			h.Must(t, h.Read(t.Context(), w.Hub.Client, pod))
 			w.workloads[w.Hub] = append(w.workloads[w.Hub], pod)
 		}
@@ -168,7 +167,7 @@ func (w *world) loseAndRestore(order order) {
 // hubLendsNothing asks as an admin, whom only a quota can stop, as soon as a namespace is back under its budget.
 func (w *world) hubLendsNothing() {
 	w.t.Helper()
-	quota := &corev1.ResourceQuota{ObjectMeta: metav1.ObjectMeta{Namespace: w.lasting[0].Name, Name: budget.QuotaName}}
+	quota := &corev1.ResourceQuota{Namespace: w.lasting[0].Name, Name: budget.QuotaName}
 	if err := h.Read(w.t.Context(), w.Hub.Client, quota); err != nil {
 		h.Must(w.t, client.IgnoreNotFound(err))
 		return

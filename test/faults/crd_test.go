@@ -8,7 +8,6 @@ import (
 	"testing"
 
 	corev1 "k8s.io/api/core/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"banyan.dev/banyan/api/v1alpha1"
@@ -33,7 +32,7 @@ func crdsAreReinstalled(t *testing.T, fleet *h.Fleet) {
 	w := newWorld(t, fleet)
 	w.ends(w.load())
 	claim := &corev1.PersistentVolumeClaim{
-		ObjectMeta: metav1.ObjectMeta{Namespace: w.lasting[0].Name, Name: "data"},
+		Namespace: w.lasting[0].Name, Name: "data",
 		Spec: corev1.PersistentVolumeClaimSpec{
 			AccessModes: []corev1.PersistentVolumeAccessMode{corev1.ReadWriteOnce},
 			Resources:   corev1.VolumeResourceRequirements{Requests: corev1.ResourceList{corev1.ResourceStorage: cpu(1)[corev1.ResourceRequestsCPU]}},
@@ -44,7 +43,7 @@ func crdsAreReinstalled(t *testing.T, fleet *h.Fleet) {
 	for _, member := range w.members() {
 		stored := clusterOf(member)
 		h.Must(t, h.Read(t.Context(), w.Hub.Client, stored))
-		objects = append(objects, &v1alpha1.Cluster{ObjectMeta: metav1.ObjectMeta{Name: stored.Name, Labels: stored.Labels}, Spec: stored.Spec})
+		objects = append(objects, &v1alpha1.Cluster{Name: stored.Name, Labels: stored.Labels, Spec: stored.Spec})
 	}
 	installed, err := manifests.Hub()
 	h.Must(t, err)

@@ -17,7 +17,6 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/resource"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"banyan.dev/banyan/api/v1alpha1"
@@ -102,7 +101,7 @@ func cpu(count int64) corev1.ResourceList {
 }
 
 func clusterOf(cluster *sandbox.Cluster) *v1alpha1.Cluster {
-	return &v1alpha1.Cluster{ObjectMeta: metav1.ObjectMeta{Name: cluster.Name}}
+	return &v1alpha1.Cluster{Name: cluster.Name}
 }
 
 // podOf returns one that is never scheduled, which spares the machine.

@@ -82,7 +82,7 @@ func hubsQuotasGoBack(t *testing.T, fleet *h.Fleet) {
 		t.Fatal("the old quotas are within the budget, so this shows little")
 	}
 	thaw := h.Freeze(t, w.East)
-	lease := &coordinationv1.Lease{ObjectMeta: metav1.ObjectMeta{Namespace: v1alpha1.SystemNamespace, Name: v1alpha1.ManagerServiceAccount}}
+	lease := &coordinationv1.Lease{Namespace: v1alpha1.SystemNamespace, Name: v1alpha1.ManagerServiceAccount}
 	h.Must(t, h.Edit(t.Context(), w.Hub.Client, lease, func() { lease.Spec.RenewTime = &metav1.MicroTime{Time: time.Now().Add(-time.Hour)} }))
 	// The second manager finds a fresh lease.
 	for range 2 {

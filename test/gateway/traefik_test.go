@@ -22,7 +22,6 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	discoveryv1 "k8s.io/api/discovery/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	gatewayv1 "sigs.k8s.io/gateway-api/apis/v1"
 
@@ -42,8 +41,8 @@ func startSite(t *testing.T) site {
 	s := site{h.Shared(t), h.TLSSecret(t, v1alpha1.SystemNamespace, "*.default.example.com")}
 	s.Routing(t, s.Hub)
 	h.Create(t, s.Hub.Client, s.defaultCertificate, &gatewayv1.GatewayClass{
-		ObjectMeta: metav1.ObjectMeta{Name: "traefik"},
-		Spec:       gatewayv1.GatewayClassSpec{ControllerName: "traefik.io/gateway-controller"},
+		Name: "traefik",
+		Spec: gatewayv1.GatewayClassSpec{ControllerName: "traefik.io/gateway-controller"},
 	})
 	s.ChangeRouting(t, s.Hub, func(r *v1alpha1.Routing) {
 		r.NamespaceOwnership, r.Wildcards, r.DefaultCertificate = v1alpha1.OwnershipInterNamespaceAllowed, true, s.defaultCertificate.Name
@@ -110,7 +109,7 @@ func (m team) deploy(t *testing.T, name string, certificate *corev1.Secret) {
 
 	h.Eventually(t, func() error { return m.Create(t.Context(), h.Service(m.namespace, name)) })
 	h.Create(t, m.admin, &discoveryv1.EndpointSlice{
-		ObjectMeta:  metav1.ObjectMeta{Namespace: m.namespace, Name: name, Labels: map[string]string{discoveryv1.LabelServiceName: name}},
+		Namespace: m.namespace, Name: name, Labels: map[string]string{discoveryv1.LabelServiceName: name},
 		AddressType: discoveryv1.AddressTypeIPv4,
 		Ports:       []discoveryv1.EndpointPort{{Name: new("web"), Port: new(int32(listener.Addr().(*net.TCPAddr).Port))}},
 		Endpoints:   []discoveryv1.Endpoint{{Addresses: []string{podAddress}, Conditions: discoveryv1.EndpointConditions{Ready: new(true)}}},

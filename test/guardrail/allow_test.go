@@ -92,9 +92,9 @@ func TestClassesAndServices(t *testing.T) {
   serviceTypes: [ClusterIP], externalIPs: [192.0.2.0/28]}`, normal))
 	free := newTeam(t, nil, "")
 	h.Create(t, team.f.East.Client,
-		&schedulingv1.PriorityClass{ObjectMeta: metav1.ObjectMeta{Name: normal}},
-		&schedulingv1.PriorityClass{ObjectMeta: metav1.ObjectMeta{Name: urgent}, Value: 10},
-		&nodev1.RuntimeClass{ObjectMeta: metav1.ObjectMeta{Name: sandboxed}, Handler: "runsc"})
+		&schedulingv1.PriorityClass{Name: normal},
+		&schedulingv1.PriorityClass{Name: urgent, Value: 10},
+		&nodev1.RuntimeClass{Name: sandboxed, Handler: "runsc"})
 	for _, spec := range []string{"priorityClassName: " + urgent, "runtimeClassName: " + sandboxed} {
 		h.Eventually(t, func() error { return free.try(free.pod(spec)) })
 		h.Refused(t, team.try(team.pod(spec)), strings.Replace(spec, ":", "", 1)+" is not allowed")
@@ -142,7 +142,7 @@ func TestDefaultClassesAreChecked(t *testing.T) {
 	defaults := []client.Object{
 		&storagev1.StorageClass{ObjectMeta: isDefault("storageclass"), Provisioner: "example.com/disk"},
 		&networkingv1.IngressClass{ObjectMeta: isDefault("ingressclass"), Spec: networkingv1.IngressClassSpec{Controller: "example.com/router"}},
-		&schedulingv1.PriorityClass{ObjectMeta: metav1.ObjectMeta{Name: "standard"}, GlobalDefault: true},
+		&schedulingv1.PriorityClass{Name: "standard", GlobalDefault: true},
 	}
 	h.Create(t, east, defaults...)
 	defer func() {

@@ -24,7 +24,7 @@ matchConstraints: {resourceRules: [{apiGroups: [apps], apiVersions: [v1], operat
 // storedPolicy takes its spec as YAML.
 func storedPolicy(t *testing.T, spec string) *admissionv1.ValidatingAdmissionPolicy {
 	t.Helper()
-	stored := &admissionv1.ValidatingAdmissionPolicy{ObjectMeta: metav1.ObjectMeta{Name: h.Name("policy")}}
+	stored := &admissionv1.ValidatingAdmissionPolicy{Name: h.Name("policy")}
 	h.Must(t, yaml.UnmarshalStrict([]byte(spec), &stored.Spec))
 	return stored
 }
@@ -78,7 +78,7 @@ func TestANamespaceInANewClusterOpensOnlyOnceItsGuardrailsAreThere(t *testing.T)
 	f.Setup(t, tenant, space, team.guardrail("max-replicas", "maxReplicas: 1"))
 
 	h.Must(t, h.Edit(t.Context(), f.Hub.Client, tenant, func() { tenant.Spec.Clusters = nil }))
-	namespace := &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: space.Name}}
+	namespace := &corev1.Namespace{Name: space.Name}
 	h.Eventually(t, func() error {
 		if err := h.Read(t.Context(), f.East.Client, namespace); err != nil || namespace.Labels[v1alpha1.StateLabel] == v1alpha1.StateOpen {
 			return err
@@ -143,7 +143,7 @@ func TestActionsAndObjectSelector(t *testing.T) {
 	web.Labels = deny.Spec.ObjectSelector.MatchLabels
 	h.Refused(t, team.try(web), "the limit is 3")
 
-	binding := &admissionv1.ValidatingAdmissionPolicyBinding{ObjectMeta: metav1.ObjectMeta{Name: audit.Namespace + "." + audit.Name + ".guardrail"}}
+	binding := &admissionv1.ValidatingAdmissionPolicyBinding{Name: audit.Namespace + "." + audit.Name + ".guardrail"}
 	if h.Must(t, h.Read(t.Context(), team.f.East.Client, binding)); !reflect.DeepEqual(binding.Spec.ValidationActions, []admissionv1.ValidationAction{admissionv1.Audit}) {
 		t.Errorf("the Audit Guardrail has the actions %v", binding.Spec.ValidationActions)
 	}
@@ -169,7 +169,7 @@ validations: [{expression: "false", message: frozen}]`).Name, ""))
 	h.Refused(t, team.edit(held, func() { held.SetFinalizers(nil); delete(held.Object, "data") }), "frozen")
 	h.Refused(t, team.edit(held, func() { held.SetFinalizers(nil); held.SetLabels(map[string]string{"a": "b"}) }), "frozen")
 	h.Must(t, team.edit(held, func() { held.SetFinalizers(nil) }))
-	h.Must(t, team.east().Delete(t.Context(), &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: team.namespace}}))
+	h.Must(t, team.east().Delete(t.Context(), &corev1.Namespace{Name: team.namespace}))
 	h.Gone(t, team.f.East.Client, held)
 }
 
@@ -197,8 +197,8 @@ func TestUnderWarnNothingIsRefusedOrChanged(t *testing.T) {
 
 func adminOf(namespace string, users ...*h.User) client.Object {
 	binding := &rbacv1.RoleBinding{
-		ObjectMeta: metav1.ObjectMeta{Namespace: namespace, Name: h.Name("admins")},
-		RoleRef:    rbacv1.RoleRef{Kind: "ClusterRole", Name: "admin"},
+		Namespace: namespace, Name: h.Name("admins"),
+		RoleRef: rbacv1.RoleRef{Kind: "ClusterRole", Name: "admin"},
 	}
 	for _, user := range users {
 		binding.Subjects = append(binding.Subjects, rbacv1.Subject{Kind: rbacv1.UserKind, Name: user.Name})

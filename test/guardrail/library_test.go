@@ -204,7 +204,7 @@ func TestLibraryTypeChecks(t *testing.T) {
 	for _, stored := range installedLibrary(t) {
 		rule := stored.Spec.MatchConstraints.ResourceRules[0]
 		rule.APIVersions, rule.Resources = []string{"v1"}, rule.Resources[:1]
-		checked := &admissionv1.ValidatingAdmissionPolicy{ObjectMeta: metav1.ObjectMeta{Name: h.Name("typed")}, Spec: stored.Spec}
+		checked := &admissionv1.ValidatingAdmissionPolicy{Name: h.Name("typed"), Spec: stored.Spec}
 		checked.Spec.MatchConstraints.ResourceRules = []admissionv1.NamedRuleWithOperations{rule}
 		for i, variable := range checked.Spec.Variables {
 			if variable.Name == "pods" {
@@ -244,7 +244,7 @@ func TestMaxReplicasHoldsForScalingAndLetsALargeWorkloadShrink(t *testing.T) {
 	h.Create(t, team.east(), web)
 	team.bind(team.guardrail("max-replicas", "maxReplicas: 5"), team.guardrail("require-probes", ""))
 	scale := func(replicas int32) error {
-		to := &autoscalingv1.Scale{ObjectMeta: metav1.ObjectMeta{Namespace: web.Namespace, Name: web.Name}, Spec: autoscalingv1.ScaleSpec{Replicas: replicas}}
+		to := &autoscalingv1.Scale{Namespace: web.Namespace, Name: web.Name, Spec: autoscalingv1.ScaleSpec{Replicas: replicas}}
 		return team.east().SubResource("scale").Update(t.Context(), web, client.WithSubResourceBody(to))
 	}
 	h.Refused(t, scale(10), "10 replicas")

@@ -143,7 +143,7 @@ func (tm *team) awaitRight() {
 
 // relabel sets a label of the namespace in east, or removes it if the value is empty.
 func (tm *team) relabel(c client.Client, key, value string) error {
-	namespace := &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: tm.namespace}}
+	namespace := &corev1.Namespace{Name: tm.namespace}
 	return h.Edit(tm.t.Context(), c, namespace, func() {
 		if namespace.Labels[key] = value; value == "" {
 			delete(namespace.Labels, key)

@@ -9,7 +9,6 @@ import (
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	rbacv1 "k8s.io/api/rbac/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"banyan.dev/banyan/api/v1alpha1"
@@ -68,11 +67,11 @@ func TestPodsArePlacedAndCannotEscape(t *testing.T) {
 		return slices.ContainsFunc(drawnAway.Status.Conditions, func(c corev1.PodCondition) bool { return c.Reason == corev1.PodReasonUnschedulable })
 	})
 
-	binder := &rbacv1.ClusterRole{ObjectMeta: metav1.ObjectMeta{Name: h.Name("binder")}, Rules: []rbacv1.PolicyRule{
+	binder := &rbacv1.ClusterRole{Name: h.Name("binder"), Rules: []rbacv1.PolicyRule{
 		{APIGroups: []string{""}, Resources: []string{"pods/binding", "bindings"}, Verbs: []string{"create"}},
 	}}
 	team.f.Setup(t, binder, h.Grant(team.Tenant, binder.Name, team.owner.Subject()))
-	binding := &corev1.Binding{ObjectMeta: metav1.ObjectMeta{Namespace: team.namespace, Name: drawnAway.Name}, Target: corev1.ObjectReference{Name: "east-node-1"}}
+	binding := &corev1.Binding{Namespace: team.namespace, Name: drawnAway.Name, Target: corev1.ObjectReference{Name: "east-node-1"}}
 	h.Eventually(t, func() error {
 		return h.IsRefusal(team.east().SubResource("binding").Create(t.Context(), drawnAway, binding), "only the cluster's schedulers")
 	})

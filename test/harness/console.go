@@ -13,7 +13,6 @@ import (
 	"strings"
 	"testing"
 
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	auditv1 "k8s.io/apiserver/pkg/apis/audit/v1"
 
 	"banyan.dev/banyan/api/v1alpha1"
@@ -49,7 +48,7 @@ func SharedConsole(tb testing.TB) *Console {
 			shared.fleet, sharedConsole = c.Fleet, c
 			c.Serve(tb, c.Flags()...)
 			for _, cluster := range c.Clusters {
-				c.Ready(tb, &v1alpha1.Cluster{ObjectMeta: metav1.ObjectMeta{Name: cluster.Name}})
+				c.Ready(tb, &v1alpha1.Cluster{Name: cluster.Name})
 			}
 		}
 	})

@@ -11,7 +11,6 @@ import (
 	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/wait"
 	"k8s.io/client-go/util/retry"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -138,7 +137,7 @@ func (f *Fleet) Listed(tb testing.TB, tenant *v1alpha1.Tenant, spaces ...string)
 	tb.Helper()
 	home := v1alpha1.HomeOf(tenant.Name)
 	for _, name := range spaces {
-		space := &v1alpha1.Space{ObjectMeta: metav1.ObjectMeta{Namespace: home, Name: name}}
+		space := &v1alpha1.Space{Namespace: home, Name: name}
 		f.Ready(tb, space)
 		for _, cluster := range space.Status.Clusters {
 			Eventually(tb, func() error {

@@ -17,7 +17,7 @@ func Name(prefix string) string { return fmt.Sprint(prefix, "-", names.Add(1)) }
 
 // Tenant returns a tenant with a name that no other test has. Its parent is nil for a root.
 func Tenant(name string, parent *v1alpha1.Tenant) *v1alpha1.Tenant {
-	tenant := &v1alpha1.Tenant{ObjectMeta: metav1.ObjectMeta{Name: Name(name)}}
+	tenant := &v1alpha1.Tenant{Name: Name(name)}
 	if parent != nil {
 		tenant.Spec.Parent = parent.Name
 	}
@@ -45,7 +45,7 @@ func Space(tenant *v1alpha1.Tenant, name string, clusters ...string) *v1alpha1.S
 
 // Namespace returns a namespace that is labelled for a tenant, or for none if that is nil.
 func Namespace(tenant *v1alpha1.Tenant, name string) *corev1.Namespace {
-	namespace := &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: Name(name)}}
+	namespace := &corev1.Namespace{Name: Name(name)}
 	if tenant != nil {
 		namespace.Labels = map[string]string{v1alpha1.TenantLabel: tenant.Name}
 	}
@@ -55,8 +55,8 @@ func Namespace(tenant *v1alpha1.Tenant, name string) *corev1.Namespace {
 // Pod returns a pod that asks for nothing.
 func Pod(namespace string) *corev1.Pod {
 	return &corev1.Pod{
-		ObjectMeta: metav1.ObjectMeta{Namespace: namespace, Name: Name("pod")},
-		Spec:       corev1.PodSpec{Containers: []corev1.Container{{Name: "app", Image: "registry.example.com/app:1"}}},
+		Namespace: namespace, Name: Name("pod"),
+		Spec: corev1.PodSpec{Containers: []corev1.Container{{Name: "app", Image: "registry.example.com/app:1"}}},
 	}
 }
 

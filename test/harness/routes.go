@@ -11,7 +11,6 @@ import (
 	routev1 "github.com/openshift/api/route/v1"
 	corev1 "k8s.io/api/core/v1"
 	networkingv1 "k8s.io/api/networking/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/intstr"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -24,7 +23,7 @@ import (
 // Routing has a cluster serve Routes from now on, as those of banyan-sandbox do. Call it before t.Parallel.
 func (f *Fleet) Routing(tb testing.TB, cluster *sandbox.Cluster) {
 	tb.Helper()
-	stored := &v1alpha1.Cluster{ObjectMeta: metav1.ObjectMeta{Name: cluster.Name}}
+	stored := &v1alpha1.Cluster{Name: cluster.Name}
 	if Must(tb, Read(tb.Context(), f.Hub.Client, stored)); stored.Spec.Routing == nil {
 		Must(tb, f.ServeRoutes(tb.Context(), cluster))
 		f.Ready(tb, stored)
@@ -34,7 +33,7 @@ func (f *Fleet) Routing(tb testing.TB, cluster *sandbox.Cluster) {
 // ChangeRouting changes the settings of a cluster that serves Routes, until the test ends.
 func (f *Fleet) ChangeRouting(tb testing.TB, cluster *sandbox.Cluster, change func(*v1alpha1.Routing)) {
 	tb.Helper()
-	stored := &v1alpha1.Cluster{ObjectMeta: metav1.ObjectMeta{Name: cluster.Name}}
+	stored := &v1alpha1.Cluster{Name: cluster.Name}
 	edit := func(change func(*v1alpha1.Routing)) {
 		Must(tb, Edit(context.Background(), f.Hub.Client, stored, func() { change(stored.Spec.Routing) }))
 		f.Ready(tb, stored)
@@ -50,18 +49,20 @@ func (f *Fleet) ChangeRouting(tb testing.TB, cluster *sandbox.Cluster, change fu
 // Route returns a Route to a Service. With no host, one is generated.
 func Route(namespace, host, path, service string) *routev1.Route {
 	return &routev1.Route{
-		ObjectMeta: metav1.ObjectMeta{Namespace: namespace, Name: Name("route")},
-		Spec:       routev1.RouteSpec{Host: host, Path: path, To: routev1.RouteTargetReference{Name: service}},
+		Namespace: namespace, Name: Name("route"),
+		Spec: routev1.RouteSpec{Host: host, Path: path, To: routev1.RouteTargetReference{Name: service}},
 	}
 }
 
 // Ingress returns an Ingress that sends a whole host to port 80 of the Service web.
 func Ingress(namespace, class, host string) *networkingv1.Ingress {
-	rule := networkingv1.IngressRule{Host: host}
-	rule.HTTP = &networkingv1.HTTPIngressRuleValue{Paths: []networkingv1.HTTPIngressPath{IngressPath("/", networkingv1.PathTypePrefix, "web")}}
+	rule := networkingv1.IngressRule{
+		Host: host,
+		HTTP: &networkingv1.HTTPIngressRuleValue{Paths: []networkingv1.HTTPIngressPath{IngressPath("/", networkingv1.PathTypePrefix, "web")}},
+	}
 	return &networkingv1.Ingress{
-		ObjectMeta: metav1.ObjectMeta{Namespace: namespace, Name: Name("ingress")},
-		Spec:       networkingv1.IngressSpec{IngressClassName: &class, Rules: []networkingv1.IngressRule{rule}},
+		Namespace: namespace, Name: Name("ingress"),
+		Spec: networkingv1.IngressSpec{IngressClassName: &class, Rules: []networkingv1.IngressRule{rule}},
 	}
 }
 
@@ -75,8 +76,8 @@ func IngressPath(path string, kind networkingv1.PathType, service string) networ
 // Service returns a Service with no selector, whose port 80 is named web and leads to 8080.
 func Service(namespace, name string) *corev1.Service {
 	return &corev1.Service{
-		ObjectMeta: metav1.ObjectMeta{Namespace: namespace, Name: name},
-		Spec:       corev1.ServiceSpec{Ports: []corev1.ServicePort{{Name: "web", Port: 80, TargetPort: intstr.FromInt32(8080)}}},
+		Namespace: namespace, Name: name,
+		Spec: corev1.ServiceSpec{Ports: []corev1.ServicePort{{Name: "web", Port: 80, TargetPort: intstr.FromInt32(8080)}}},
 	}
 }
 
@@ -88,7 +89,7 @@ func TLSSecret(tb testing.TB, namespace string, hosts ...string) *corev1.Secret 
 	certificate, key, err := authority.Server(time.Now().Add(time.Hour), hosts...)
 	Must(tb, err)
 	return &corev1.Secret{
-		ObjectMeta: metav1.ObjectMeta{Namespace: namespace, Name: Name("tls")}, Type: corev1.SecretTypeTLS,
+		Namespace: namespace, Name: Name("tls"), Type: corev1.SecretTypeTLS,
 		Data: map[string][]byte{corev1.TLSCertKey: certificate, corev1.TLSPrivateKeyKey: key, "ca.crt": authority.Certificate},
 	}
 }

@@ -26,7 +26,7 @@ func (f *Fleet) Settle(tb testing.TB) {
 	address, err := url.Parse(*endpoint.URL)
 	Must(tb, err)
 	address.Path = webhook.IdlePath
-	https, err := rest.HTTPClientFor(&rest.Config{TLSClientConfig: rest.TLSClientConfig{CAData: endpoint.CABundle}})
+	https, err := rest.HTTPClientFor(&rest.Config{CAData: endpoint.CABundle})
 	Must(tb, err)
 	// Each that stayed open would count towards the manager's memory.
 	defer utilnet.CloseIdleConnectionsFor(https.Transport)

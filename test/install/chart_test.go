@@ -219,12 +219,12 @@ func lifeCycle(t *testing.T, f *h.Fleet) {
 		t.Errorf("the CRD of SCCs was not upgraded in place: %+v", after.ObjectMeta)
 	}
 
-	credentials := &corev1.Secret{ObjectMeta: metav1.ObjectMeta{Namespace: v1alpha1.SystemNamespace, Name: "east"}}
+	credentials := &corev1.Secret{Namespace: v1alpha1.SystemNamespace, Name: "east"}
 	h.Create(t, f.Hub.Client, credentials)
 	helm(t, f, "uninstall", "banyan")
-	h.Gone(t, f.Hub.Client, &appsv1.Deployment{ObjectMeta: metav1.ObjectMeta{Namespace: v1alpha1.SystemNamespace, Name: "banyan-manager"}})
+	h.Gone(t, f.Hub.Client, &appsv1.Deployment{Namespace: v1alpha1.SystemNamespace, Name: "banyan-manager"})
 	helm(t, f, "install", "banyan", h.Chart, withImage, "--dry-run=server")
-	policy := &admissionv1.ValidatingAdmissionPolicy{ObjectMeta: metav1.ObjectMeta{Name: "no-latest-tag"}}
+	policy := &admissionv1.ValidatingAdmissionPolicy{Name: "no-latest-tag"}
 	for _, kept := range []client.Object{tenant, credentials, policy, definition(t, f, "tenants.banyan.dev"), before} {
 		if h.Must(t, h.Read(t.Context(), f.Hub.Client, kept)); kept.GetDeletionTimestamp() != nil {
 			t.Errorf("%s is being deleted", kept.GetName())

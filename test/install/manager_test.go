@@ -60,7 +60,7 @@ func TestAManagerWithTheChartsSwitches(t *testing.T) {
 		_, err := get(t.Context(), "http://"+health+"/readyz")
 		return err
 	})
-	s.Ready(t, &v1alpha1.Cluster{ObjectMeta: metav1.ObjectMeta{Name: v1alpha1.HubCluster}})
+	s.Ready(t, &v1alpha1.Cluster{Name: v1alpha1.HubCluster})
 
 	s.tenant.Spec.Budget = cpu("2")
 	space := h.Space(s.tenant, "shop")
@@ -96,8 +96,8 @@ func withoutOpenShift(t *testing.T, s scene) {
 	h.Says(t, s.CLI(t, nil).OK("describe", "namespace", s.namespace), "restricted-v2")
 
 	claim := &platformv1.AppClaim{
-		ObjectMeta: metav1.ObjectMeta{Namespace: s.namespace, Name: "web"},
-		Spec:       platformv1.AppClaimSpec{Tier: platformv1.Bronze, Replicas: 1, MaxReplicas: 1, Image: "registry.example.com/web:1"},
+		Namespace: s.namespace, Name: "web",
+		Spec: platformv1.AppClaimSpec{Tier: platformv1.Bronze, Replicas: 1, MaxReplicas: 1, Image: "registry.example.com/web:1"},
 	}
 	h.Create(t, developer, claim)
 	s.Ready(t, claim)
@@ -125,8 +125,8 @@ func metricsHaveFigures(t *testing.T, s scene) {
 	child := h.Tenant("child", s.tenant)
 	s.Setup(t, child)
 	h.Create(t, s.Hub.Client, &v1alpha1.Cluster{
-		ObjectMeta: metav1.ObjectMeta{Name: "lost"},
-		Spec:       v1alpha1.ClusterSpec{KubeconfigSecretRef: &v1alpha1.SecretKeyReference{Namespace: v1alpha1.SystemNamespace, Name: "missing"}},
+		Name: "lost",
+		Spec: v1alpha1.ClusterSpec{KubeconfigSecretRef: &v1alpha1.SecretKeyReference{Namespace: v1alpha1.SystemNamespace, Name: "missing"}},
 	})
 	ofTenant := func(metric string, tenant *v1alpha1.Tenant) string {
 		return fmt.Sprintf(`%s{resource="requests.cpu",tenant=%q}`, metric, tenant.Name)

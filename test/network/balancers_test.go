@@ -88,7 +88,7 @@ func TestAnIngressOrNodePortArrivesByDefaultWhereNodesShowThePodsRanges(t *testi
 		}))
 	}
 	dns := &discoveryv1.EndpointSlice{
-		ObjectMeta:  metav1.ObjectMeta{Namespace: metav1.NamespaceSystem, Name: h.Name("dns")},
+		Namespace: metav1.NamespaceSystem, Name: h.Name("dns"),
 		AddressType: discoveryv1.AddressTypeIPv4, Endpoints: []discoveryv1.Endpoint{{Addresses: []string{"10.244.0.2"}, NodeName: &nodes.Items[0].Name}},
 	}
 	h.Create(t, c.East.Client, dns)
@@ -166,7 +166,7 @@ func TestALoadBalancersClientsArriveByDefault(t *testing.T) {
 	expect(private, map[string]string{"app": "front", v1alpha1.ExposedLabel: "true"}, 8080, true)
 
 	h.Must(t, h.Edit(t.Context(), lead, service, func() { service.Spec.Type, service.Spec.LoadBalancerSourceRanges = corev1.ServiceTypeClusterIP, nil }))
-	h.Gone(t, c.East.Client, &networkingv1.NetworkPolicy{ObjectMeta: metav1.ObjectMeta{Namespace: c.web, Name: "banyan-balancer-front"}})
+	h.Gone(t, c.East.Client, &networkingv1.NetworkPolicy{Namespace: c.web, Name: "banyan-balancer-front"})
 }
 
 func TestAManagedAPIServersCallsArriveByDefault(t *testing.T) {
@@ -174,7 +174,7 @@ func TestAManagedAPIServersCallsArriveByDefault(t *testing.T) {
 	c.expectAddress(t, "172.16.0.3", false)
 	// The sandbox's API servers are on loopback, and so publish no endpoints of their own.
 	endpoints := &discoveryv1.EndpointSlice{
-		ObjectMeta:  metav1.ObjectMeta{Namespace: metav1.NamespaceDefault, Name: "kubernetes"},
+		Namespace: metav1.NamespaceDefault, Name: "kubernetes",
 		AddressType: discoveryv1.AddressTypeIPv4, Endpoints: []discoveryv1.Endpoint{{Addresses: []string{"172.16.0.3"}}},
 	}
 	h.Must(t, client.IgnoreNotFound(c.East.Client.Delete(t.Context(), endpoints)))

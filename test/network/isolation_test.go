@@ -8,7 +8,6 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	networkingv1 "k8s.io/api/networking/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"banyan.dev/banyan/api/v1alpha1"
@@ -111,7 +110,7 @@ func TestWarnCutsNothingOff(t *testing.T) {
 	c := newCompany(t)
 	ledger := namespaceNamed(c.ledger)
 	h.Must(t, h.Edit(t.Context(), c.East.Client, ledger, func() { ledger.Labels[v1alpha1.EnforceLabel] = v1alpha1.EnforceWarn }))
-	h.Gone(t, c.East.Client, &networkingv1.NetworkPolicy{ObjectMeta: metav1.ObjectMeta{Namespace: c.ledger, Name: network.PolicyName}})
+	h.Gone(t, c.East.Client, &networkingv1.NetworkPolicy{Namespace: c.ledger, Name: network.PolicyName})
 	c.expect(t, c.web, c.ledger, true)
 	c.expect(t, c.ledger, c.web, true)
 	h.Create(t, c.boss.In(c.East), ownPolicy(c.ledger))
@@ -131,9 +130,9 @@ func (c *company) expectAddress(t *testing.T, address string, allowed bool) {
 func TestARouterOnTheHostNetworkArrives(t *testing.T) {
 	c := newCompany(t)
 	node := &corev1.Node{
-		ObjectMeta: metav1.ObjectMeta{Name: h.Name("edge"), Annotations: map[string]string{"projectcalico.org/IPv4VXLANTunnelAddr": "10.244.7.64"}},
-		Spec:       corev1.NodeSpec{Unschedulable: true},
-		Status:     corev1.NodeStatus{Addresses: []corev1.NodeAddress{{Type: corev1.NodeInternalIP, Address: "10.0.0.7"}}},
+		Name: h.Name("edge"), Annotations: map[string]string{"projectcalico.org/IPv4VXLANTunnelAddr": "10.244.7.64"},
+		Spec:   corev1.NodeSpec{Unschedulable: true},
+		Status: corev1.NodeStatus{Addresses: []corev1.NodeAddress{{Type: corev1.NodeInternalIP, Address: "10.0.0.7"}}},
 	}
 	h.Create(t, c.East.Client, node)
 	c.expectAddress(t, "10.0.0.7", true)
@@ -150,7 +149,7 @@ func TestARouterOnTheHostNetworkArrives(t *testing.T) {
 func TestAClusterNamesWhomItTrusts(t *testing.T) {
 	c := newCompany(t)
 	monitoring := h.Namespace(nil, "monitoring")
-	east := &v1alpha1.Cluster{ObjectMeta: metav1.ObjectMeta{Name: c.East.Name}}
+	east := &v1alpha1.Cluster{Name: c.East.Name}
 	trust := func(spec v1alpha1.TrustSpec) {
 		h.Must(t, h.Edit(t.Context(), c.Hub.Client, east, func() { east.Spec.Network = spec }))
 		c.Ready(t, east)

@@ -5,7 +5,6 @@ import (
 
 	routev1 "github.com/openshift/api/route/v1"
 	networkingv1 "k8s.io/api/networking/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	gatewayv1 "sigs.k8s.io/gateway-api/apis/v1"
 
@@ -39,7 +38,7 @@ func hostKinds(namespace, host string) []client.Object {
 	if host == "" {
 		return objects
 	}
-	backend := gatewayv1.BackendRef{BackendObjectReference: gatewayv1.BackendObjectReference{Name: "web", Port: new(gatewayv1.PortNumber(443))}}
+	backend := gatewayv1.BackendRef{Name: "web", Port: new(gatewayv1.PortNumber(443))}
 	return append(objects, &gatewayv1.TLSRoute{ObjectMeta: objectIn(namespace), Spec: gatewayv1.TLSRouteSpec{
 		Hostnames: hostnames, Rules: []gatewayv1.TLSRouteRule{{BackendRefs: []gatewayv1.BackendRef{backend}}},
 	}})
@@ -89,7 +88,7 @@ func TestDomainsBoundEveryKindWithTheManagerDead(t *testing.T) {
 
 func TestDomainsBoundRoutes(t *testing.T) {
 	c := newCompany(t, withDomains)
-	east := &v1alpha1.Cluster{ObjectMeta: metav1.ObjectMeta{Name: c.East.Name}}
+	east := &v1alpha1.Cluster{Name: c.East.Name}
 	apps := "apps.pay." + c.domain()
 	setRouting := func(routing *v1alpha1.Routing) {
 		h.Must(t, h.Edit(t.Context(), c.Hub.Client, east, func() { east.Spec.Routing = routing }))

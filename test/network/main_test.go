@@ -6,7 +6,6 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	networkingv1 "k8s.io/api/networking/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"banyan.dev/banyan/api/v1alpha1"
@@ -69,11 +68,11 @@ func (c *company) expect(t *testing.T, from, to string, allowed bool) {
 }
 
 func (c *company) namespaceNetwork(name string, spec v1alpha1.NamespaceNetworkSpec) *v1alpha1.NamespaceNetwork {
-	return &v1alpha1.NamespaceNetwork{ObjectMeta: metav1.ObjectMeta{Namespace: v1alpha1.HomeOf(c.shop.Name), Name: name}, Spec: spec}
+	return &v1alpha1.NamespaceNetwork{Namespace: v1alpha1.HomeOf(c.shop.Name), Name: name, Spec: spec}
 }
 
 func namespaceNamed(name string) *corev1.Namespace {
-	return &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: name}}
+	return &corev1.Namespace{Name: name}
 }
 
 func peers(names ...string) []v1alpha1.Peer {

@@ -24,8 +24,8 @@ import (
 // ownPolicy has one ingress rule, which lets in everyone if there are no peers.
 func ownPolicy(namespace string, from ...networkingv1.NetworkPolicyPeer) *networkingv1.NetworkPolicy {
 	return &networkingv1.NetworkPolicy{
-		ObjectMeta: metav1.ObjectMeta{Namespace: namespace, Name: h.Name("own")},
-		Spec:       networkingv1.NetworkPolicySpec{Ingress: []networkingv1.NetworkPolicyIngressRule{{From: from}}},
+		Namespace: namespace, Name: h.Name("own"),
+		Spec: networkingv1.NetworkPolicySpec{Ingress: []networkingv1.NetworkPolicyIngressRule{{From: from}}},
 	}
 }
 

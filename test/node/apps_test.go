@@ -14,7 +14,6 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/resource"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	platformv1 "banyan.dev/banyan/api/platform/v1"
@@ -56,7 +55,7 @@ func (s *site) deploy(t *testing.T) company {
 		a.developer = h.NewUser(t, "developer")
 		s.Setup(t, h.Grant(a.tenant, "edit", a.developer.Subject()), space)
 		a.claim = &platformv1.AppClaim{
-			ObjectMeta: metav1.ObjectMeta{Namespace: space.Name, Name: "web"},
+			Namespace: space.Name, Name: "web",
 			Spec: platformv1.AppClaimSpec{
 				Tier: platformv1.Bronze, Replicas: 1, MaxReplicas: 1, Expose: &platformv1.Expose{PlainHTTP: true},
 				Image: busyboxImage, Args: []string{"httpd", "-f", "-p", "8080", "-h", "/www"},
@@ -98,7 +97,7 @@ func (a *app) visit(ctx context.Context, script string) (string, error) {
 
 // answers is nil if the app's present pod answers through the gateway, as the first UID of its namespace's range.
 func (s *site) answers(t *testing.T, a *app) error {
-	namespace := &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: a.claim.Namespace}}
+	namespace := &corev1.Namespace{Name: a.claim.Namespace}
 	h.Must(t, h.Read(t.Context(), s.Hub.Client, namespace))
 	uid, _, _ := strings.Cut(namespace.Annotations["openshift.io/sa.scc.uid-range"], "/")
 	got, err := a.visit(t.Context(), "whoami")

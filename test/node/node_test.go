@@ -58,9 +58,9 @@ func (s *site) helm(t *testing.T, args ...string) {
 }
 
 func (s *site) install(t *testing.T) {
-	h.Create(t, s.Hub.Client, &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{
+	h.Create(t, s.Hub.Client, &corev1.Namespace{
 		Name: v1alpha1.SystemNamespace, Labels: map[string]string{"pod-security.kubernetes.io/enforce": "restricted"},
-	}})
+	})
 	s.helm(t, "install", "--set=image.repository="+managerRepository+",image.tag=old")
 
 	// With no pause and no second try. Only the webhook makes a home in time for the Grant.
@@ -124,7 +124,7 @@ func gatewayIsTrusted(t *testing.T, s *site, c company) {
 }
 
 func theHub() *v1alpha1.Cluster {
-	return &v1alpha1.Cluster{ObjectMeta: metav1.ObjectMeta{Name: v1alpha1.HubCluster}}
+	return &v1alpha1.Cluster{Name: v1alpha1.HubCluster}
 }
 
 // The lender fails open, so only a refusal of its own shows that the API server reaches it.

@@ -13,7 +13,6 @@ import (
 	"testing"
 
 	corev1 "k8s.io/api/core/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"banyan.dev/banyan/internal/sandbox"
@@ -55,7 +54,7 @@ func startSite(t *testing.T) *site {
 	return s
 }
 
-func theNode() *corev1.Node { return &corev1.Node{ObjectMeta: metav1.ObjectMeta{Name: "node"}} }
+func theNode() *corev1.Node { return &corev1.Node{Name: "node"} }
 
 // boot starts the node, which runs until cutPower or the end of the suite's PID namespace.
 func (s *site) boot(t *testing.T) {

@@ -10,7 +10,6 @@ import (
 	"testing"
 
 	rbacv1 "k8s.io/api/rbac/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"banyan.dev/banyan/api/v1alpha1"
 	"banyan.dev/banyan/internal/cli"
@@ -20,8 +19,8 @@ import (
 
 func bind(role string, user *h.User) *rbacv1.ClusterRoleBinding {
 	return &rbacv1.ClusterRoleBinding{
-		ObjectMeta: metav1.ObjectMeta{Name: h.Name("by-hand")},
-		RoleRef:    rbacv1.RoleRef{Kind: "ClusterRole", Name: role}, Subjects: []rbacv1.Subject{{Kind: rbacv1.UserKind, Name: user.Name}},
+		Name:    h.Name("by-hand"),
+		RoleRef: rbacv1.RoleRef{Kind: "ClusterRole", Name: role}, Subjects: []rbacv1.Subject{{Kind: rbacv1.UserKind, Name: user.Name}},
 	}
 }
 
@@ -30,8 +29,8 @@ func TestAnEditToAnAggregatedRoleReachesThoseWhomThePlanNames(t *testing.T) {
 	f, team := h.Shared(t), h.Tenant("team", nil)
 	editor, viewer, oncall, space := h.NewUser(t, "editor"), h.NewUser(t, "viewer"), h.NewUser(t, "oncall"), h.Space(team, "shop", "east")
 	part := &rbacv1.ClusterRole{
-		ObjectMeta: metav1.ObjectMeta{Name: h.Name("gadgets"), Labels: map[string]string{"rbac.authorization.k8s.io/aggregate-to-edit": "true"}},
-		Rules:      []rbacv1.PolicyRule{{Verbs: []string{"get", "delete"}, APIGroups: []string{"example.com"}, Resources: []string{"gadgets"}}},
+		Name: h.Name("gadgets"), Labels: map[string]string{"rbac.authorization.k8s.io/aggregate-to-edit": "true"},
+		Rules: []rbacv1.PolicyRule{{Verbs: []string{"get", "delete"}, APIGroups: []string{"example.com"}, Resources: []string{"gadgets"}}},
 	}
 	byHand := bind("admin", oncall)
 	applyAll(t, f, part, byHand, team, space, h.Grant(team, "edit", editor.Subject()), h.Grant(team, "view", viewer.Subject()))
@@ -69,7 +68,7 @@ func TestAPlanNeedsNoRightToWriteAndShowsNothingBeyondTheCallersView(t *testing.
 	theirs := h.Grant(other, "edit", h.Group("rivals"))
 	applyAll(t, f, root, team, other, space, far, theirs, h.Grant(root, "admin", h.Group("chiefs")), h.Grant(team, "owner", lead.Subject()))
 	for _, cluster := range f.Clusters {
-		role := &rbacv1.ClusterRole{ObjectMeta: metav1.ObjectMeta{Name: h.Name("read-all")}, Rules: []rbacv1.PolicyRule{
+		role := &rbacv1.ClusterRole{Name: h.Name("read-all"), Rules: []rbacv1.PolicyRule{
 			{Verbs: []string{"get", "list"}, APIGroups: []string{"*"}, Resources: []string{"*"}},
 		}}
 		h.Create(t, cluster.Client, role, bind(role.Name, reader))

@@ -168,7 +168,7 @@ func (d *dice) record(object client.Object, deleted bool) {
 func TestRandomChangesDoWhatTheirPlansSay(t *testing.T) {
 	const rounds = 30
 	f, boss, root := h.Shared(t), h.NewUser(t, "boss"), h.Tenant("company", nil)
-	custom := &rbacv1.ClusterRole{ObjectMeta: metav1.ObjectMeta{Name: h.Name("custom")}}
+	custom := &rbacv1.ClusterRole{Name: h.Name("custom")}
 	d := &dice{Rand: rand.New(rand.NewPCG(7, 7)), tenants: []*v1alpha1.Tenant{root}, roles: []string{"view", "edit", "owner", custom.Name}}
 	start := []client.Object{custom, root, h.Grant(root, "owner", boss.Subject())}
 	for i := range 4 {
@@ -233,7 +233,7 @@ func TestAPlanBetweenFoldersIsThatOfPruningOnTheHub(t *testing.T) {
 	moved := team.DeepCopy()
 	moved.Spec.Parent = right.Name
 	next := file(t, append(stays, moved, kept)...)
-	east := file(t, &v1alpha1.Cluster{ObjectMeta: metav1.ObjectMeta{Name: "east"}, Spec: v1alpha1.ClusterSpec{KubeconfigSecretRef: &v1alpha1.SecretKeyReference{Name: "east"}}})
+	east := file(t, &v1alpha1.Cluster{Name: "east", Spec: v1alpha1.ClusterSpec{KubeconfigSecretRef: &v1alpha1.SecretKeyReference{Name: "east"}}})
 	before, live := observe(t, f), planOf(t, f.CLI(t, nil), "-f", next, "--prune")
 	offline := planOf(t, h.NewCLI(t, "/nonexistent"), "-f", next, "-f", east, "--against", file(t, old...), "--against", east)
 	equal(t, "the plan from files", foretold(offline, before), foretold(live, before))

@@ -7,7 +7,6 @@ import (
 	admissionv1 "k8s.io/api/admissionregistration/v1"
 	corev1 "k8s.io/api/core/v1"
 	rbacv1 "k8s.io/api/rbac/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -20,7 +19,7 @@ import (
 // It is not parallel, since it stops the manager.
 func TestResumingDoesWhatItsPlanSays(t *testing.T) {
 	f, team := h.Shared(t), h.Tenant("team", nil)
-	east, banyan := &v1alpha1.Cluster{ObjectMeta: metav1.ObjectMeta{Name: "east"}}, f.CLI(t, nil)
+	east, banyan := &v1alpha1.Cluster{Name: "east"}, f.CLI(t, nil)
 	space, doomed, revoked := h.Space(team, "shop", "east"), h.Space(team, "old", "east"), h.Grant(team, "edit", h.Group("former"))
 	doomed.Spec.DeletionPolicy = v1alpha1.DeletionDelete
 	applyAll(t, f, team, space, doomed, revoked)
@@ -29,7 +28,7 @@ func TestResumingDoesWhatItsPlanSays(t *testing.T) {
 	h.Must(t, h.Read(t.Context(), f.Hub.Client, east))
 	revisionInBackup := east.Status.Revision
 
-	role, child := &rbacv1.ClusterRole{ObjectMeta: metav1.ObjectMeta{Name: h.Name("custom")}}, h.Tenant("child", team)
+	role, child := &rbacv1.ClusterRole{Name: h.Name("custom")}, h.Tenant("child", team)
 	secret := &corev1.Secret{ObjectMeta: h.InHome(team, "token")}
 	secret.Labels = map[string]string{v1alpha1.ShareLabel: "true"}
 	newer := h.Space(child, "new", "east")
@@ -42,7 +41,7 @@ func TestResumingDoesWhatItsPlanSays(t *testing.T) {
 		h.Must(t, f.Hub.Client.Delete(t.Context(), object))
 		h.Gone(t, f.Hub.Client, object.DeepCopyObject().(client.Object))
 	}
-	h.Gone(t, f.East.Client, &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: doomed.Name}})
+	h.Gone(t, f.East.Client, &corev1.Namespace{Name: doomed.Name})
 	f.Settle(t)
 
 	// The hub goes back to its backup.

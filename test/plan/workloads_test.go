@@ -23,7 +23,7 @@ import (
 func deploy(t *testing.T, f *h.Fleet, namespace, name string, change func(*corev1.PodSpec)) *appsv1.Deployment {
 	t.Helper()
 	labels := map[string]string{"app": name}
-	deployment := &appsv1.Deployment{ObjectMeta: metav1.ObjectMeta{Namespace: namespace, Name: name}, Spec: appsv1.DeploymentSpec{
+	deployment := &appsv1.Deployment{Namespace: namespace, Name: name, Spec: appsv1.DeploymentSpec{
 		Replicas: new(int32(2)), Selector: &metav1.LabelSelector{MatchLabels: labels},
 		Template: corev1.PodTemplateSpec{ObjectMeta: metav1.ObjectMeta{Labels: labels}, Spec: h.Pod(namespace).Spec},
 	}}
@@ -79,12 +79,12 @@ func TestThePodsThatAPlanNamesAreThoseThatAreThenRefused(t *testing.T) {
 	anyUID := h.Grant(team, podsecurity.RoleOf("anyuid"), v1alpha1.Subject{Kind: v1alpha1.ServiceAccountKind, Namespace: space.Name, Name: "granted", Cluster: "east"})
 	applyAll(t, f, team, space, anyUID, h.Grant(team, "owner", owner.Subject()))
 	rootAs := func(account string) func(*corev1.PodSpec) {
-		h.Create(t, f.East.Client, &corev1.ServiceAccount{ObjectMeta: metav1.ObjectMeta{Namespace: space.Name, Name: account}})
+		h.Create(t, f.East.Client, &corev1.ServiceAccount{Namespace: space.Name, Name: account})
 		return func(spec *corev1.PodSpec) { asRoot(spec); spec.ServiceAccountName = account }
 	}
 	h.Create(t, f.East.Client, &rbacv1.RoleBinding{
-		ObjectMeta: metav1.ObjectMeta{Namespace: space.Name, Name: "by-hand"},
-		RoleRef:    rbacv1.RoleRef{Kind: "ClusterRole", Name: anyUID.Spec.Role}, Subjects: []rbacv1.Subject{{Kind: "ServiceAccount", Name: "bound"}},
+		Namespace: space.Name, Name: "by-hand",
+		RoleRef: rbacv1.RoleRef{Kind: "ClusterRole", Name: anyUID.Spec.Role}, Subjects: []rbacv1.Subject{{Kind: "ServiceAccount", Name: "bound"}},
 	})
 	deployments := []*appsv1.Deployment{
 		deploy(t, f, space.Name, "plain", asItIs),
@@ -179,11 +179,11 @@ func TestHostsAndSharedObjectsThatAMoveTakesAway(t *testing.T) {
 	root.Spec.Domains, left.Spec.Domains = []string{site}, []string{"left." + site}
 	space, other := h.Space(team, "shop", "east"), h.Space(right, "blog", "east")
 	shared := func(tenant *v1alpha1.Tenant, name string) *corev1.Secret {
-		return &corev1.Secret{ObjectMeta: metav1.ObjectMeta{Namespace: v1alpha1.HomeOf(tenant.Name), Name: name, Labels: map[string]string{v1alpha1.ShareLabel: "true"}}}
+		return &corev1.Secret{Namespace: v1alpha1.HomeOf(tenant.Name), Name: name, Labels: map[string]string{v1alpha1.ShareLabel: "true"}}
 	}
 	applyAll(t, f, root, left, right, team, shared(left, "lost"), shared(left, "replaced"), shared(right, "replaced"), space, other)
 	ingress := func(namespace, name, host string) *networkingv1.Ingress {
-		return &networkingv1.Ingress{ObjectMeta: metav1.ObjectMeta{Namespace: namespace, Name: name}, Spec: networkingv1.IngressSpec{Rules: []networkingv1.IngressRule{{Host: host}}}}
+		return &networkingv1.Ingress{Namespace: namespace, Name: name, Spec: networkingv1.IngressSpec{Rules: []networkingv1.IngressRule{{Host: host}}}}
 	}
 	h.Create(t, f.East.Client, ingress(space.Name, "shop", "shop.left."+site), ingress(other.Name, "news", "news."+site), ingress(other.Name, "blog", "blog."+site))
 
@@ -194,7 +194,7 @@ func TestHostsAndSharedObjectsThatAMoveTakesAway(t *testing.T) {
 	equal(t, "pruned", []string{fmt.Sprint(made.Pruned)}, []string{fmt.Sprintf("[{Secret lost [east/%s]}]", space.Name)})
 
 	applyAll(t, f, team, taker)
-	h.Gone(t, f.East.Client, &corev1.Secret{ObjectMeta: metav1.ObjectMeta{Namespace: space.Name, Name: "lost"}})
+	h.Gone(t, f.East.Client, &corev1.Secret{Namespace: space.Name, Name: "lost"})
 	h.Must(t, f.East.Client.Get(t.Context(), client.ObjectKey{Namespace: space.Name, Name: "replaced"}, &corev1.Secret{}))
 	h.Must(t, f.East.Client.Create(t.Context(), ingress(other.Name, "again", "blog."+site), client.DryRunAll))
 	for namespace, host := range map[string]string{space.Name: "shop.left." + site, other.Name: "news." + site} {

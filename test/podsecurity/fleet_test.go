@@ -6,7 +6,6 @@ import (
 
 	securityv1 "github.com/openshift/api/security/v1"
 	corev1 "k8s.io/api/core/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/utils/ptr"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -96,7 +95,7 @@ func TestInvalidSCCIsRefused(t *testing.T) {
 
 func TestBuiltInSCCCanBeEditedAndComesBackWhenDeleted(t *testing.T) {
 	m := newTeam(t)
-	hub, scc := m.fleet.Hub.Client, &podsecurity.SCC{ObjectMeta: metav1.ObjectMeta{Name: "nonroot-v2"}}
+	hub, scc := m.fleet.Hub.Client, &podsecurity.SCC{Name: "nonroot-v2"}
 	h.Must(t, h.Edit(t.Context(), hub, scc, func() { scc.Groups = nil }))
 	h.Eventually(t, func() error { _, err := m.try(uid(101)); return h.IsRefusal(err, refusal, "must be in the ranges") })
 

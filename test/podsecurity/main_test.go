@@ -97,7 +97,7 @@ func (m *team) deployment(changes ...change) *appsv1.Deployment {
 	pod := m.pod(changes...)
 	labels := map[string]string{"app": pod.Name}
 	return &appsv1.Deployment{
-		ObjectMeta: metav1.ObjectMeta{Namespace: pod.Namespace, Name: pod.Name},
+		Namespace: pod.Namespace, Name: pod.Name,
 		Spec: appsv1.DeploymentSpec{
 			Selector: &metav1.LabelSelector{MatchLabels: labels},
 			Template: corev1.PodTemplateSpec{ObjectMeta: metav1.ObjectMeta{Labels: labels, Annotations: pod.Annotations}, Spec: pod.Spec},
@@ -133,7 +133,7 @@ func (m *team) refuses(pod change, parts ...string) {
 func (m *team) account(sccs ...string) change {
 	m.Helper()
 	name := h.Name("account")
-	h.Create(m, m.client, &corev1.ServiceAccount{ObjectMeta: metav1.ObjectMeta{Namespace: m.namespace.Name, Name: name}})
+	h.Create(m, m.client, &corev1.ServiceAccount{Namespace: m.namespace.Name, Name: name})
 	for _, scc := range sccs {
 		m.grant(scc, v1alpha1.Subject{Kind: v1alpha1.ServiceAccountKind, Namespace: m.namespace.Name, Name: name, Cluster: m.cluster.Name})
 	}
@@ -192,7 +192,7 @@ var privileged = container(corev1.SecurityContext{Privileged: new(true)})
 // custom returns an SCC with only the fields that one must have.
 func custom(name string) *podsecurity.SCC {
 	return &podsecurity.SCC{
-		ObjectMeta:     metav1.ObjectMeta{Name: h.Name(name)},
+		Name:           h.Name(name),
 		RunAsUser:      securityv1.RunAsUserStrategyOptions{Type: securityv1.RunAsUserStrategyRunAsAny},
 		SELinuxContext: securityv1.SELinuxContextStrategyOptions{Type: securityv1.SELinuxStrategyRunAsAny},
 	}

@@ -7,7 +7,6 @@ import (
 
 	securityv1 "github.com/openshift/api/security/v1"
 	corev1 "k8s.io/api/core/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/utils/ptr"
 
@@ -171,7 +170,7 @@ func TestEditedDefaultSCCsTakeNoShortcut(t *testing.T) {
 	m := newTeam(t)
 	hub := m.fleet.Hub.Client
 	for name, pod := range map[string]change{"restricted-v2": all(), "nonroot-v2": podUID(101)} {
-		scc := &podsecurity.SCC{ObjectMeta: metav1.ObjectMeta{Name: name}}
+		scc := &podsecurity.SCC{Name: name}
 		for _, readOnly := range []bool{true, false} {
 			h.Must(t, h.Edit(t.Context(), hub, scc, func() { scc.ReadOnlyRootFilesystem = readOnly }))
 			h.Eventually(t, func() error {

@@ -33,7 +33,7 @@ func (m *team) debug(c client.Client, pod *corev1.Pod, sc *corev1.SecurityContex
 	h.Must(m, h.Read(m.Context(), c, pod))
 	debugged := pod.DeepCopy()
 	debugged.Spec.EphemeralContainers = append(debugged.Spec.EphemeralContainers, corev1.EphemeralContainer{
-		EphemeralContainerCommon: corev1.EphemeralContainerCommon{Name: h.Name("debug"), Image: "shell", SecurityContext: sc},
+		Name: h.Name("debug"), Image: "shell", SecurityContext: sc,
 	})
 	err := c.SubResource("ephemeralcontainers").Patch(m.Context(), debugged, client.StrategicMergeFrom(pod))
 	return &debugged.Spec.EphemeralContainers[len(debugged.Spec.EphemeralContainers)-1], err
@@ -43,8 +43,8 @@ func (m *team) debug(c client.Client, pod *corev1.Pod, sc *corev1.SecurityContex
 func (m *team) letDebug() {
 	m.Helper()
 	role := &rbacv1.ClusterRole{
-		ObjectMeta: metav1.ObjectMeta{Name: h.Name("debugger")},
-		Rules:      []rbacv1.PolicyRule{{APIGroups: []string{""}, Resources: []string{"pods/ephemeralcontainers"}, Verbs: []string{"patch"}}},
+		Name:  h.Name("debugger"),
+		Rules: []rbacv1.PolicyRule{{APIGroups: []string{""}, Resources: []string{"pods/ephemeralcontainers"}, Verbs: []string{"patch"}}},
 	}
 	m.fleet.Setup(m, role, h.Grant(m.tenant, role.Name, m.developer.Subject()))
 	h.Eventually(m, func() error {
@@ -124,7 +124,7 @@ func (m *team) inject(changes map[string]change) {
 	})})
 	m.Cleanup(server.Close)
 	h.Create(m, m.cluster.Client, &admissionv1.MutatingWebhookConfiguration{
-		ObjectMeta: metav1.ObjectMeta{Name: h.Name("injector")},
+		Name: h.Name("injector"),
 		Webhooks: []admissionv1.MutatingWebhook{{
 			Name: "inject.example.com", SideEffects: new(admissionv1.SideEffectClassNone), AdmissionReviewVersions: []string{"v1"},
 			ClientConfig: admissionv1.WebhookClientConfig{

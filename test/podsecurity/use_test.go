@@ -47,9 +47,9 @@ func TestTraefikRunsOnceItsServiceAccountIsGivenAnSCC(t *testing.T) {
 		"It would fit hostnetwork-v2", fmt.Sprintf("system:openshift:scc:hostnetwork-v2 to ServiceAccount %s/%s in tenant %s", m.namespace.Name, name, m.tenant.Name))
 
 	h.Refused(t, m.client.Create(t.Context(), &rbacv1.RoleBinding{
-		ObjectMeta: metav1.ObjectMeta{Namespace: m.namespace.Name, Name: "self-service"},
-		RoleRef:    rbacv1.RoleRef{Kind: "ClusterRole", Name: podsecurity.RoleOf("hostnetwork-v2")},
-		Subjects:   []rbacv1.Subject{{Kind: "ServiceAccount", Name: name}},
+		Namespace: m.namespace.Name, Name: "self-service",
+		RoleRef:  rbacv1.RoleRef{Kind: "ClusterRole", Name: podsecurity.RoleOf("hostnetwork-v2")},
+		Subjects: []rbacv1.Subject{{Kind: "ServiceAccount", Name: name}},
 	}), "not currently held")
 
 	m.grant("hostnetwork-v2", v1alpha1.Subject{Kind: v1alpha1.ServiceAccountKind, Namespace: m.namespace.Name, Name: name, Cluster: m.cluster.Name})
@@ -138,7 +138,7 @@ func TestUsersAndGroupsOfAnSCC(t *testing.T) {
 	t.Parallel()
 	east := newTeam(t)
 	// Another tenant has a namespace of the same name on the hub.
-	hub := newTeamIn(t, east.fleet.Hub, &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: east.namespace.Name}})
+	hub := newTeamIn(t, east.fleet.Hub, &corev1.Namespace{Name: east.namespace.Name})
 	byAccount, byGroup, byPerson := custom("account"), custom("group"), custom("person")
 	byAccount.Users = []string{"system:serviceaccount:" + hub.namespace.Name + ":default"}
 	byGroup.Groups, byGroup.Annotations = []string{"system:serviceaccounts:" + hub.namespace.Name}, map[string]string{podsecurity.ClustersAnnotation: "east, west"}

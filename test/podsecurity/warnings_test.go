@@ -6,7 +6,6 @@ import (
 	appsv1 "k8s.io/api/apps/v1"
 	batchv1 "k8s.io/api/batch/v1"
 	corev1 "k8s.io/api/core/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"banyan.dev/banyan/api/v1alpha1"
@@ -89,7 +88,7 @@ func TestMountingAnAbsentRuntimesSocketIsWarned(t *testing.T) {
 	var nodes corev1.NodeList
 	h.Must(t, m.cluster.Client.List(t.Context(), &nodes))
 	for _, node := range nodes.Items {
-		onCRIO := &corev1.Node{ObjectMeta: metav1.ObjectMeta{Name: node.Name}}
+		onCRIO := &corev1.Node{Name: node.Name}
 		patch := client.MergeFrom(onCRIO.DeepCopy())
 		onCRIO.Status.NodeInfo.ContainerRuntimeVersion = "cri-o://1.37.0"
 		h.Must(t, m.cluster.Client.Status().Patch(t.Context(), onCRIO, patch))

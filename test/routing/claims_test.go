@@ -134,8 +134,8 @@ func TestDirectObjectsCannotGetRoundAClaim(t *testing.T) {
 	holder, other, parent := newTeam(t, f), newTeam(t, f), newHost()
 	host := "shop." + parent
 	role := &rbacv1.ClusterRole{
-		ObjectMeta: metav1.ObjectMeta{Name: h.Name("gateway-api")},
-		Rules:      []rbacv1.PolicyRule{{APIGroups: []string{gatewayv1.GroupName}, Resources: []string{"*"}, Verbs: []string{"*"}}},
+		Name:  h.Name("gateway-api"),
+		Rules: []rbacv1.PolicyRule{{APIGroups: []string{gatewayv1.GroupName}, Resources: []string{"*"}, Verbs: []string{"*"}}},
 	}
 	f.Setup(t, role, h.Grant(other.tenant, role.Name, other.developer.Subject()))
 	claim := holder.create(t, host, "")

@@ -5,7 +5,6 @@ import (
 
 	routev1 "github.com/openshift/api/route/v1"
 	admissionv1 "k8s.io/api/admissionregistration/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -20,7 +19,7 @@ import (
 func TestClusterFromBareToForeign(t *testing.T) {
 	f := routingFleet(t)
 	east, namespace := f.East.Client, h.Namespace(nil, "platform")
-	cluster := &v1alpha1.Cluster{ObjectMeta: metav1.ObjectMeta{Name: f.East.Name}}
+	cluster := &v1alpha1.Cluster{Name: f.East.Name}
 	setRouting := func(settings *v1alpha1.Routing) {
 		h.Must(t, h.Edit(t.Context(), f.Hub.Client, cluster, func() { cluster.Spec.Routing = settings }))
 		f.Ready(t, cluster)
@@ -68,7 +67,7 @@ func TestClusterFromBareToForeign(t *testing.T) {
 			t.Errorf("the manager fought over a foreign API: %s", write)
 		}
 	}
-	h.Gone(t, east, &admissionv1.MutatingAdmissionPolicy{ObjectMeta: metav1.ObjectMeta{Name: "banyan-route-defaults"}})
+	h.Gone(t, east, &admissionv1.MutatingAdmissionPolicy{Name: "banyan-route-defaults"})
 }
 
 func TestRestartWritesNothingButWhatChangedMeanwhile(t *testing.T) {

@@ -27,7 +27,7 @@ func TestRouteWaitsBehindWhatAnotherControllerServes(t *testing.T) {
 		return h.Edit(t.Context(), first, ingress, func() { ingress.Spec.Rules[0].HTTP.Paths[0].Path = "/v2" })
 	})
 
-	grpc := &gatewayv1.GRPCRoute{ObjectMeta: metav1.ObjectMeta{Namespace: metav1.NamespaceDefault, Name: h.Name("platform")}}
+	grpc := &gatewayv1.GRPCRoute{Namespace: metav1.NamespaceDefault, Name: h.Name("platform")}
 	grpc.Spec.ParentRefs, grpc.Spec.Hostnames = []gatewayv1.ParentReference{{Name: "platform"}}, []gatewayv1.Hostname{gatewayv1.Hostname(host)}
 	h.Create(t, f.Hub.Client, grpc)
 	h.NotAdmitted(t, second, route, routing.ReasonHostAlreadyClaimed, "GRPCRoute")
@@ -159,7 +159,7 @@ func TestADirectWildcardInATenantsDomainKeepsTheHostsUnderIt(t *testing.T) {
 func TestAPlantedNamesakeKeepsNoRouteFromBeingServed(t *testing.T) {
 	f := routingFleet(t)
 	shop := newTeam(t, f)
-	planter := &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: shop.namespace + "-eu"}}
+	planter := &corev1.Namespace{Name: shop.namespace + "-eu"}
 	planted, service := h.Service(planter.Name, "web"), h.Service(shop.namespace, "eu-web")
 	service.Spec.Type, service.Spec.Selector = corev1.ServiceTypeNodePort, map[string]string{"version": "blue"}
 	h.Create(t, f.Hub.Client, planter, planted)
@@ -167,7 +167,7 @@ func TestAPlantedNamesakeKeepsNoRouteFromBeingServed(t *testing.T) {
 	route := shop.create(t, newHost(), "", func(route *routev1.Route) { route.Spec.To.Name = service.Name })
 	h.Admitted(t, shop, route)
 
-	backend := &corev1.Service{ObjectMeta: metav1.ObjectMeta{Namespace: shop.namespace}}
+	backend := &corev1.Service{Namespace: shop.namespace}
 	sendsTo := func(version string, standIn bool) {
 		t.Helper()
 		h.Eventually(t, func() error {
@@ -195,7 +195,7 @@ func TestAPlantedNamesakeKeepsNoRouteFromBeingServed(t *testing.T) {
 func TestRouteToAnAmbiguousServiceWithoutASelectorIsRefused(t *testing.T) {
 	f := parallel(t)
 	shop := newTeam(t, f)
-	older := &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: shop.namespace + "-eu"}}
+	older := &corev1.Namespace{Name: shop.namespace + "-eu"}
 	service := h.Service(older.Name, "web")
 	h.Create(t, f.Hub.Client, older, service)
 	h.Create(t, shop, h.Service(shop.namespace, "eu-web"))

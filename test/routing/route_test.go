@@ -8,7 +8,6 @@ import (
 	routev1 "github.com/openshift/api/route/v1"
 	corev1 "k8s.io/api/core/v1"
 	discoveryv1 "k8s.io/api/discovery/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/intstr"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	gatewayv1 "sigs.k8s.io/gateway-api/apis/v1"
@@ -131,7 +130,7 @@ func TestPortNumberBehindANamedTargetIsFoundInTheEndpoints(t *testing.T) {
 	service := h.Service(shop.namespace, "named")
 	service.Spec.Ports[0].TargetPort = intstr.FromString("http")
 	h.Create(t, f.Hub.Client, service, &discoveryv1.EndpointSlice{
-		ObjectMeta:  metav1.ObjectMeta{Namespace: shop.namespace, Name: "named", Labels: map[string]string{discoveryv1.LabelServiceName: "named"}},
+		Namespace: shop.namespace, Name: "named", Labels: map[string]string{discoveryv1.LabelServiceName: "named"},
 		AddressType: discoveryv1.AddressTypeIPv4, Ports: []discoveryv1.EndpointPort{{Name: new("web"), Port: new(int32(9090))}},
 	})
 	shop.create(t, host, "", func(r *routev1.Route) {
@@ -220,8 +219,8 @@ func TestFullQuotaIsReportedOnTheRoute(t *testing.T) {
 	f := parallel(t)
 	shop, host := newTeam(t, f), newHost()
 	quota := &corev1.ResourceQuota{
-		ObjectMeta: metav1.ObjectMeta{Namespace: shop.namespace, Name: "no-secrets"},
-		Spec:       corev1.ResourceQuotaSpec{Hard: corev1.ResourceList{corev1.ResourceSecrets: {}}},
+		Namespace: shop.namespace, Name: "no-secrets",
+		Spec: corev1.ResourceQuotaSpec{Hard: corev1.ResourceList{corev1.ResourceSecrets: {}}},
 	}
 	h.Create(t, f.Hub.Client, quota)
 	secret := h.TLSSecret(t, shop.namespace, host)

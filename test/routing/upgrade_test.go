@@ -7,7 +7,6 @@ import (
 	routev1 "github.com/openshift/api/route/v1"
 	corev1 "k8s.io/api/core/v1"
 	rbacv1 "k8s.io/api/rbac/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"banyan.dev/banyan/internal/routing"
@@ -19,7 +18,7 @@ func TestServedRoutesKeepTheirServicesFromOlderNamesakes(t *testing.T) {
 	admin := f.Hub.Client
 	newer := h.Namespace(nil, "shop")
 	// It also sorts first, and so is the older within one second.
-	older := &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: newer.Name + "-eu"}}
+	older := &corev1.Namespace{Name: newer.Name + "-eu"}
 	plain, passthrough := h.Route(newer.Name, newHost(), "", "eu-web"), h.Route(newer.Name, newHost(), "", "eu-db")
 	passthrough.Spec.TLS = &routev1.TLSConfig{Termination: routev1.TLSTerminationPassthrough}
 	h.Create(t, admin, older, newer, h.Service(newer.Name, "eu-web"), h.Service(newer.Name, "eu-db"), plain, passthrough)
@@ -49,7 +48,7 @@ func TestServedRoutesKeepTheirServicesFromOlderNamesakes(t *testing.T) {
 
 func TestRoutesAreServedWithTheRightsOfTheFirstRelease(t *testing.T) {
 	f := routingFleet(t)
-	role := &rbacv1.ClusterRole{ObjectMeta: metav1.ObjectMeta{Name: "banyan:manager"}}
+	role := &rbacv1.ClusterRole{Name: "banyan:manager"}
 	h.Must(t, h.Read(t.Context(), f.Hub.Client, role))
 	current, first := role.DeepCopy().Rules, role.DeepCopy().Rules
 	first = slices.DeleteFunc(first, func(rule rbacv1.PolicyRule) bool { return slices.Contains(rule.Resources, "grpcroutes") })
@@ -66,7 +65,7 @@ func TestRoutesAreServedWithTheRightsOfTheFirstRelease(t *testing.T) {
 	shop := newTeam(t, f)
 	h.Admitted(t, shop, shop.create(t, newHost(), ""))
 
-	older, ambiguous := &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: shop.namespace + "-eu"}}, h.Service(shop.namespace, "eu-web")
+	older, ambiguous := &corev1.Namespace{Name: shop.namespace + "-eu"}, h.Service(shop.namespace, "eu-web")
 	ambiguous.Spec.Selector = map[string]string{"app": "web"}
 	h.Create(t, f.Hub.Client, older, h.Service(older.Name, "web"), ambiguous)
 	h.NotAdmitted(t, shop, shop.create(t, newHost(), "", func(route *routev1.Route) { route.Spec.To.Name = ambiguous.Name }), routing.ReasonAmbiguousBackend)

@@ -5,7 +5,6 @@ import (
 	"testing"
 
 	corev1 "k8s.io/api/core/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/client-go/util/cert"
 
 	"banyan.dev/banyan/api/v1alpha1"
@@ -14,7 +13,7 @@ import (
 
 func TestTheWebhooksAuthorityIsReplacedBeforeItEnds(t *testing.T) {
 	c := newCompany(t, h.Shared(t))
-	secret := &corev1.Secret{ObjectMeta: metav1.ObjectMeta{Namespace: v1alpha1.SystemNamespace, Name: "banyan-webhook-ca"}}
+	secret := &corev1.Secret{Namespace: v1alpha1.SystemNamespace, Name: "banyan-webhook-ca"}
 	stored := func() []byte {
 		h.Must(t, h.Read(t.Context(), c.Hub.Client, secret))
 		return bytes.Clone(secret.Data[corev1.TLSCertKey])

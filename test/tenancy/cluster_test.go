@@ -20,7 +20,7 @@ import (
 )
 
 func clusterNamed(name string) *v1alpha1.Cluster {
-	return &v1alpha1.Cluster{ObjectMeta: metav1.ObjectMeta{Name: name}}
+	return &v1alpha1.Cluster{Name: name}
 }
 
 // setSpec changes a Cluster until the test ends.
@@ -38,7 +38,7 @@ func setSpec(t *testing.T, f *h.Fleet, name string, change func(*v1alpha1.Cluste
 
 // stored returns a Cluster with its kubeconfig in a Secret that `banyan join` did not make.
 func stored(name, key string, kubeconfig []byte) (*corev1.Secret, *v1alpha1.Cluster) {
-	secret := &corev1.Secret{ObjectMeta: metav1.ObjectMeta{Namespace: "default", Name: name + "-kubeconfig"}, Data: map[string][]byte{key: kubeconfig}}
+	secret := &corev1.Secret{Namespace: "default", Name: name + "-kubeconfig", Data: map[string][]byte{key: kubeconfig}}
 	object := clusterNamed(name)
 	object.Spec.KubeconfigSecretRef = &v1alpha1.SecretKeyReference{Namespace: secret.Namespace, Name: secret.Name}
 	return secret, object
@@ -179,7 +179,7 @@ func TestLifeOfAMember(t *testing.T) {
 	if h.Must(t, c.East.Client.List(t.Context(), &policies)); len(policies.Items) > 0 {
 		t.Errorf("policy %s stayed behind", policies.Items[0].Name)
 	}
-	h.Gone(t, c.East.Client, &corev1.Secret{ObjectMeta: metav1.ObjectMeta{Namespace: v1alpha1.SystemNamespace, Name: "banyan-manager-token"}})
+	h.Gone(t, c.East.Client, &corev1.Secret{Namespace: v1alpha1.SystemNamespace, Name: "banyan-manager-token"})
 
 	later := c.space(t)
 	secret, east := stored("east", "config", adminKubeconfig(t, c.East, unchanged))
@@ -220,7 +220,7 @@ func TestDeletingTheCRDsDeletesNoNamespace(t *testing.T) {
 
 	for _, name := range []string{"spaces.banyan.dev", "tenants.banyan.dev"} {
 		crd := &metav1.PartialObjectMetadata{
-			TypeMeta: metav1.TypeMeta{APIVersion: "apiextensions.k8s.io/v1", Kind: "CustomResourceDefinition"}, ObjectMeta: metav1.ObjectMeta{Name: name},
+			APIVersion: "apiextensions.k8s.io/v1", Kind: "CustomResourceDefinition", Name: name,
 		}
 		h.Must(t, c.Hub.Client.Delete(t.Context(), crd))
 		h.Gone(t, c.Hub.Client, crd)

@@ -4,7 +4,6 @@ import (
 	"testing"
 
 	corev1 "k8s.io/api/core/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"banyan.dev/banyan/api/v1alpha1"
 	h "banyan.dev/banyan/test/harness"
@@ -43,7 +42,7 @@ func (c company) space(t *testing.T, clusters ...string) *v1alpha1.Space {
 }
 
 func namespaceNamed(name string) *corev1.Namespace {
-	return &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: name}}
+	return &corev1.Namespace{Name: name}
 }
 
 func deployIn(namespace string) h.Right {

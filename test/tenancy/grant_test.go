@@ -182,8 +182,8 @@ func TestFleetScopeHoldsInEveryCluster(t *testing.T) {
 
 func roleFor(name, resource string) *rbacv1.ClusterRole {
 	return &rbacv1.ClusterRole{
-		ObjectMeta: metav1.ObjectMeta{Name: name},
-		Rules:      []rbacv1.PolicyRule{{APIGroups: []string{"example.com"}, Resources: []string{resource}, Verbs: []string{"get"}}},
+		Name:  name,
+		Rules: []rbacv1.PolicyRule{{APIGroups: []string{"example.com"}, Resources: []string{resource}, Verbs: []string{"get"}}},
 	}
 }
 
@@ -200,7 +200,7 @@ func TestAggregatedHubRoleIsKeptTheSameEverywhere(t *testing.T) {
 		return role
 	}
 	aggregated := &rbacv1.ClusterRole{
-		ObjectMeta:      metav1.ObjectMeta{Name: name},
+		Name:            name,
 		AggregationRule: &rbacv1.AggregationRule{ClusterRoleSelectors: []metav1.LabelSelector{{MatchLabels: map[string]string{"part-of": name}}}},
 	}
 	grant, widgets := h.Grant(c.team, name, user.Subject()), part("widgets")
@@ -223,7 +223,7 @@ func TestAggregatedHubRoleIsKeptTheSameEverywhere(t *testing.T) {
 		}
 	}
 
-	copied := &rbacv1.ClusterRole{ObjectMeta: metav1.ObjectMeta{Name: name}}
+	copied := &rbacv1.ClusterRole{Name: name}
 	h.Must(t, h.Edit(t.Context(), c.East.Client, copied, func() { copied.Rules = nil }))
 	h.Eventually(t, func() error { return user.Can(c.East, getIn("gadgets", space.Name)) })
 	h.Must(t, c.Hub.Client.Delete(t.Context(), grant))

@@ -72,12 +72,12 @@ func TestTenantLabelIsNeitherGivenNorTakenByAnOwner(t *testing.T) {
 	c := parallelCompany(t)
 	own, outside := namespaceNamed(c.space(t, "east").Name), namespaceNamed("kube-system")
 	// Even rights on every namespace and its subresources must not be enough.
-	role := &rbacv1.ClusterRole{ObjectMeta: metav1.ObjectMeta{Name: h.Name("namespaces")}, Rules: []rbacv1.PolicyRule{{
+	role := &rbacv1.ClusterRole{Name: h.Name("namespaces"), Rules: []rbacv1.PolicyRule{{
 		APIGroups: []string{""}, Resources: []string{"namespaces", "namespaces/status", "namespaces/finalize"}, Verbs: []string{"get", "update"},
 	}}}
 	h.Create(t, c.East.Client, role, &rbacv1.ClusterRoleBinding{
-		ObjectMeta: metav1.ObjectMeta{Name: role.Name},
-		RoleRef:    rbacv1.RoleRef{Kind: "ClusterRole", Name: role.Name}, Subjects: []rbacv1.Subject{{Kind: "User", Name: c.lead.Name}},
+		Name:    role.Name,
+		RoleRef: rbacv1.RoleRef{Kind: "ClusterRole", Name: role.Name}, Subjects: []rbacv1.Subject{{Kind: "User", Name: c.lead.Name}},
 	})
 	east := c.lead.In(c.East)
 	h.Eventually(t, func() error { return h.Read(t.Context(), east, outside) })
@@ -100,7 +100,7 @@ func TestTenantLabelIsNeitherGivenNorTakenByAnOwner(t *testing.T) {
 }
 
 func ownerBinding(namespace string) *rbacv1.RoleBinding {
-	return &rbacv1.RoleBinding{ObjectMeta: metav1.ObjectMeta{Namespace: namespace, Name: "banyan:owner"}}
+	return &rbacv1.RoleBinding{Namespace: namespace, Name: "banyan:owner"}
 }
 
 func TestTenantsCannotTouchGeneratedObjects(t *testing.T) {
@@ -112,13 +112,13 @@ func TestTenantsCannotTouchGeneratedObjects(t *testing.T) {
 	h.Refused(t, h.Edit(t.Context(), east, binding, func() { binding.Labels = nil }), "is Banyan's")
 	h.Refused(t, east.Delete(t.Context(), binding), "is Banyan's")
 	h.Refused(t, east.DeleteAllOf(t.Context(), &rbacv1.RoleBinding{}, client.InNamespace(name)), "is Banyan's")
-	h.Refused(t, east.Create(t.Context(), &corev1.ConfigMap{ObjectMeta: metav1.ObjectMeta{
+	h.Refused(t, east.Create(t.Context(), &corev1.ConfigMap{
 		Namespace: name, Name: "forged", Labels: map[string]string{v1alpha1.GeneratedLabel: "namespace"},
-	}}), "is Banyan's")
+	}), "is Banyan's")
 
 	own := &rbacv1.RoleBinding{
-		ObjectMeta: metav1.ObjectMeta{Namespace: name, Name: "own"},
-		RoleRef:    rbacv1.RoleRef{Kind: "ClusterRole", Name: "edit"}, Subjects: []rbacv1.Subject{{Kind: "ServiceAccount", Name: "default"}},
+		Namespace: name, Name: "own",
+		RoleRef: rbacv1.RoleRef{Kind: "ClusterRole", Name: "edit"}, Subjects: []rbacv1.Subject{{Kind: "ServiceAccount", Name: "default"}},
 	}
 	h.Create(t, east, own)
 	h.Must(t, east.Delete(t.Context(), own))
@@ -170,7 +170,7 @@ func TestSquatterOnABindingsNameIsRefusedOrReplaced(t *testing.T) {
 	c := parallelCompany(t)
 	name, viewer := c.space(t, "east").Name, h.NewUser(t, "viewer")
 	squatter := &rbacv1.RoleBinding{
-		ObjectMeta: metav1.ObjectMeta{Namespace: name, Name: "banyan:view"}, RoleRef: rbacv1.RoleRef{Kind: "ClusterRole", Name: "edit"},
+		Namespace: name, Name: "banyan:view", RoleRef: rbacv1.RoleRef{Kind: "ClusterRole", Name: "edit"},
 	}
 	h.Refused(t, c.lead.In(c.East).Create(t.Context(), squatter), "reserved")
 	h.Create(t, c.East.Client, squatter)

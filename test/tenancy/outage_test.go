@@ -22,7 +22,7 @@ func deploy(t *testing.T, c client.Client, namespace string) *appsv1.Deployment 
 	t.Helper()
 	labels := map[string]string{"app": h.Name("app")}
 	deployment := &appsv1.Deployment{
-		ObjectMeta: metav1.ObjectMeta{Namespace: namespace, Name: labels["app"]},
+		Namespace: namespace, Name: labels["app"],
 		Spec: appsv1.DeploymentSpec{
 			Selector: &metav1.LabelSelector{MatchLabels: labels},
 			Template: corev1.PodTemplateSpec{ObjectMeta: metav1.ObjectMeta{Labels: labels}, Spec: h.Pod(namespace).Spec},

@@ -54,7 +54,7 @@ func TestDryRunMakesNoHome(t *testing.T) {
 func TestTakenNameIsRefusedAndGivesNothing(t *testing.T) {
 	c := parallelCompany(t)
 	under := func(name string) *v1alpha1.Tenant {
-		return &v1alpha1.Tenant{ObjectMeta: metav1.ObjectMeta{Name: name}, Spec: v1alpha1.TenantSpec{Parent: c.team.Name}}
+		return &v1alpha1.Tenant{Name: name, Spec: v1alpha1.TenantSpec{Parent: c.team.Name}}
 	}
 	if err := c.lead.In(c.Hub).Create(t.Context(), under(c.other.Name)); !apierrors.IsAlreadyExists(err) {
 		t.Errorf("taking a tenant's name: %v, want already exists", err)
@@ -230,7 +230,7 @@ func TestViewerSeesHerSubtreeAndNothingElse(t *testing.T) {
 
 	h.Must(t, errors.Join(h.Read(t.Context(), hub, c.team), h.Read(t.Context(), hub, child)))
 	h.Eventually(t, func() error {
-		index := &v1alpha1.NamespaceIndex{ObjectMeta: metav1.ObjectMeta{Namespace: space.Namespace, Name: "east"}}
+		index := &v1alpha1.NamespaceIndex{Namespace: space.Namespace, Name: "east"}
 		if err := h.Read(t.Context(), hub, index); err != nil {
 			return err
 		}

@@ -108,8 +108,8 @@ func (s Sight) Below(top string) iter.Seq[Namespace] {
 func (s Sight) MayDelete(namespace Namespace, cluster string) bool {
 	// An owner who may ask for a namespace in a cluster may delete it there, and a provisioner only what it made.
 	asked := cmp.Or(namespace.Space, &v1alpha1.Space{
-		ObjectMeta: metav1.ObjectMeta{Name: namespace.Name},
-		Spec:       v1alpha1.SpaceSpec{Clusters: &metav1.LabelSelector{MatchLabels: s.labelsOf(cluster)}},
+		Name: namespace.Name,
+		Spec: v1alpha1.SpaceSpec{Clusters: &metav1.LabelSelector{MatchLabels: s.labelsOf(cluster)}},
 	})
 	return s.person.Admin || s.person.MayWriteSpace(s.tree, namespace.Tenant, asked) == nil
 }

@@ -27,7 +27,7 @@ type company struct {
 }
 
 func newCompany() company {
-	return company{tree.New(time.Now(), &v1alpha1.Cluster{ObjectMeta: metav1.ObjectMeta{Name: "east"}}), map[string][]*tree.Namespace{}}
+	return company{tree.New(time.Now(), &v1alpha1.Cluster{Name: "east"}), map[string][]*tree.Namespace{}}
 }
 
 func (c company) Of(_, tenant string) []*tree.Namespace { return slices.Clone(c.namespaces[tenant]) }
@@ -42,7 +42,7 @@ func (c company) Named(_, name string) *tree.Namespace {
 }
 
 func (c company) add(name, parent string, namespaces int) *v1alpha1.Tenant {
-	tenant := &v1alpha1.Tenant{ObjectMeta: metav1.ObjectMeta{Name: name}, Spec: v1alpha1.TenantSpec{Parent: parent}}
+	tenant := &v1alpha1.Tenant{Name: name, Spec: v1alpha1.TenantSpec{Parent: parent}}
 	c.Put(tenant)
 	for i := range namespaces {
 		c.namespaces[name] = append(c.namespaces[name], &tree.Namespace{
@@ -54,15 +54,15 @@ func (c company) add(name, parent string, namespaces int) *v1alpha1.Tenant {
 
 func (c company) grant(tenant, role, user string) *v1alpha1.Grant {
 	grant := &v1alpha1.Grant{
-		ObjectMeta: metav1.ObjectMeta{Namespace: v1alpha1.HomeOf(tenant), Name: role + "-" + user},
-		Spec:       v1alpha1.GrantSpec{Role: role, Subjects: []v1alpha1.Subject{{Kind: v1alpha1.UserKind, Name: user}}},
+		Namespace: v1alpha1.HomeOf(tenant), Name: role + "-" + user,
+		Spec: v1alpha1.GrantSpec{Role: role, Subjects: []v1alpha1.Subject{{Kind: v1alpha1.UserKind, Name: user}}},
 	}
 	c.Put(grant)
 	return grant
 }
 
 func (c company) seenBy(user string) Sight {
-	return New(c.Tree, c, Count(c.Tree, c), signin.Rights{Caller: access.Caller{Name: user}, SeesAll: user == "admin"})
+	return New(c.Tree, c, Count(c.Tree, c), signin.Rights{Name: user, SeesAll: user == "admin"})
 }
 
 func rowsOf(branch *Branch) (names []string) {
@@ -79,7 +79,7 @@ func rowsOf(branch *Branch) (names []string) {
 
 // readable returns the Tenants that the RBAC which the manager compiles lets a user get.
 func (c company) readable(user string) sets.Set[string] {
-	names, hub := sets.New[string](), &v1alpha1.Cluster{ObjectMeta: metav1.ObjectMeta{Name: v1alpha1.HubCluster}}
+	names, hub := sets.New[string](), &v1alpha1.Cluster{Name: v1alpha1.HubCluster}
 	for tenant := range tree.In[*v1alpha1.Tenant](c.Tree, "") {
 		objects := access.ForTenant(c.Tree, hub, tenant.Name, nil)
 		for i, object := range objects {
@@ -238,7 +238,7 @@ func TestABudgetIsDividedAmongItsChildren(t *testing.T) {
 
 func TestWhoeverSeesBeyondADedicatedClustersSubtreeOutranksIt(t *testing.T) {
 	c := newCompany()
-	c.Put(&v1alpha1.Cluster{ObjectMeta: metav1.ObjectMeta{Name: "lab"}, Spec: v1alpha1.ClusterSpec{Tenant: "data"}})
+	c.Put(&v1alpha1.Cluster{Name: "lab", Spec: v1alpha1.ClusterSpec{Tenant: "data"}})
 	for name, parent := range map[string]string{"acme": "", "data": "acme", "ml": "data", "retail": "acme"} {
 		c.add(name, parent, 0)
 		c.grant(name, "view", "of-"+name)

@@ -90,7 +90,7 @@ func (s Sight) sccs(tenant *v1alpha1.Tenant, grants []*v1alpha1.Grant, namespace
 	}
 	for _, namespace := range First(namespaces, MaxRows).Items {
 		for _, place := range namespace.Places {
-			places = append(places, view.Namespace{IndexedNamespace: v1alpha1.IndexedNamespace{Name: namespace.Name}, Cluster: place.Cluster})
+			places = append(places, view.Namespace{Name: namespace.Name, Cluster: place.Cluster})
 		}
 	}
 	sccs, _ := podsecurity.InForce(s.tree)

@@ -14,7 +14,6 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"banyan.dev/banyan/api/v1alpha1"
@@ -32,7 +31,7 @@ const (
 
 // loadKey keeps the key on the hub, so that what one replica sealed, every other opens.
 func loadKey(ctx context.Context, hub client.Client) ([]byte, error) {
-	secret := &corev1.Secret{ObjectMeta: metav1.ObjectMeta{Namespace: v1alpha1.SystemNamespace, Name: keySecret}}
+	secret := &corev1.Secret{Namespace: v1alpha1.SystemNamespace, Name: keySecret}
 	err := hub.Get(ctx, client.ObjectKeyFromObject(secret), secret)
 	if apierrors.IsNotFound(err) {
 		secret.Data = map[string][]byte{keyField: make([]byte, keySize)}

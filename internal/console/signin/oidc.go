@@ -58,7 +58,7 @@ func newProvider(options OIDCOptions, redirect string) (*provider, error) {
 		p.secret = strings.TrimSpace(string(secret))
 	}
 	var err error
-	if p.http, err = rest.HTTPClientFor(&rest.Config{Timeout: providerTimeout, UserAgent: UserAgent, TLSClientConfig: rest.TLSClientConfig{CAFile: options.CAFile}}); err != nil {
+	if p.http, err = rest.HTTPClientFor(&rest.Config{Timeout: providerTimeout, UserAgent: UserAgent, CAFile: options.CAFile}); err != nil {
 		return nil, fmt.Errorf("--console-oidc-ca-file: %w", err)
 	}
 	return p, nil

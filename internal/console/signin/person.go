@@ -104,7 +104,7 @@ func (p *Person) Client(cluster Cluster, warnings rest.WarningHandlerWithContext
 func (p *Person) Portable() (_ *rest.Config, complete bool) {
 	switch login := p.login; {
 	case login.persona != nil:
-		return &rest.Config{TLSClientConfig: rest.TLSClientConfig{CertData: login.persona.Certificate, KeyData: login.persona.Key}}, true
+		return &rest.Config{CertData: login.persona.Certificate, KeyData: login.persona.Key}, true
 	case login.oidc != nil:
 		args := []string{"oidc-login", "get-token", "--oidc-issuer-url=" + login.oidc.IssuerURL, "--oidc-client-id=" + login.oidc.ClientID}
 		for _, scope := range login.oidc.extraScopes() {
@@ -123,7 +123,7 @@ func askHub(ctx context.Context, hub client.Client) (Rights, error) {
 	if err := hub.Create(ctx, &self); err != nil {
 		return Rights{}, err
 	}
-	rights := Rights{Caller: access.Caller{Name: self.Status.UserInfo.Username, Groups: self.Status.UserInfo.Groups}}
+	rights := Rights{Name: self.Status.UserInfo.Username, Groups: self.Status.UserInfo.Groups}
 	if rights.Name == "" || rights.Name == user.Anonymous {
 		return Rights{}, apierrors.NewUnauthorized("nobody is signed in")
 	}

@@ -130,7 +130,7 @@ func (in inference) learn(selector map[string]labels.Selector, picked []string, 
 // outline adds Clusters with labels that agree with all that is known, and keeps each top to the clusters that it has.
 func (in inference) outline(t *tree.Tree) {
 	for name, possible := range in.possible {
-		cluster := &v1alpha1.Cluster{ObjectMeta: metav1.ObjectMeta{Name: name}, Spec: v1alpha1.ClusterSpec{Tenant: in.dedicated[name]}}
+		cluster := &v1alpha1.Cluster{Name: name, Spec: v1alpha1.ClusterSpec{Tenant: in.dedicated[name]}}
 		for _, sets := range possible {
 			cluster.Labels = labels.Merge(cluster.Labels, sets[0])
 		}

@@ -217,7 +217,7 @@ func (h *Hub) state(change plan.Change) plan.State {
 		}
 		shipped := audit.ClusterRoles(state.Tree, v1alpha1.HubCluster, nil)
 		for _, role := range granted {
-			state.Tree.Put(&rbacv1.ClusterRole{ObjectMeta: metav1.ObjectMeta{Name: role}})
+			state.Tree.Put(&rbacv1.ClusterRole{Name: role})
 		}
 		for _, role := range shipped {
 			state.Tree.Put(role)
