@@ -22,7 +22,7 @@ func usurped(t *tree.Tree, grant *v1alpha1.Grant, subject v1alpha1.Subject) bool
 	}
 	// A Space outlives its namespace when a cluster is re-created, and the namespace its Space when the hub is.
 	since := namespace.Created
-	if space := tree.Get[*v1alpha1.Space](t, v1alpha1.HomeOf(holder), namespace.Name); space != nil && namespace.Annotations[v1alpha1.SpaceAnnotation] == holder &&
+	if space := t.Get[*v1alpha1.Space](v1alpha1.HomeOf(holder), namespace.Name); space != nil && namespace.Annotations[v1alpha1.SpaceAnnotation] == holder &&
 		space.CreationTimestamp.Time.Before(since) {
 		since = space.CreationTimestamp.Time
 	}

@@ -53,18 +53,18 @@ func Setup(h *hub.Hub) {
 	}))
 	h.Handle(fleet.LocalRoleTask, hub.Own, fleet.Handler{Run: c.localRoleChanged})
 
-	hub.OnChange(h, grantChanged)
-	hub.OnChange(h, hubRoleChanged)
-	hub.OnChange(h, tenantChanged)
+	h.OnChange(grantChanged)
+	h.OnChange(hubRoleChanged)
+	h.OnChange(tenantChanged)
 	h.OnNamespace(c.namespaceChanged)
-	hub.Expires(h, func(grant *v1alpha1.Grant) (time.Time, bool) {
+	h.Expires(func(grant *v1alpha1.Grant) (time.Time, bool) {
 		if grant.Spec.ExpiresAt == nil {
 			return time.Time{}, false
 		}
 		return grant.Spec.ExpiresAt.Time, true
 	})
-	hub.Reconcile(h, c.report)
-	webhook.Validate(h.Webhook, v1alpha1.Resource("grants"), c.review)
+	h.Reconcile(c.report)
+	h.Webhook.Validate(v1alpha1.Resource("grants"), c.review)
 }
 
 // RolesOf looks up a member's own ClusterRoles.
@@ -100,7 +100,7 @@ func rebind(change *hub.Change, grant *v1alpha1.Grant) {
 // namespaceChanged follows the holder of a namespace whose ServiceAccounts are named in Grants.
 func (c controller) namespaceChanged(_ *fleet.Member, before, after *tree.Namespace) {
 	name := cmp.Or(after, before).Name
-	if holderOf(before) != holderOf(after) && hub.Read(c.hub, func(t *tree.Tree) bool { return len(t.GrantsToAccountsIn(name)) > 0 }) {
+	if holderOf(before) != holderOf(after) && c.hub.Read(func(t *tree.Tree) bool { return len(t.GrantsToAccountsIn(name)) > 0 }) {
 		c.hub.Change(func(change *hub.Change) { accountsChanged(change, name) })
 	}
 }
@@ -143,7 +143,7 @@ func tenantChanged(change *hub.Change, before, after *v1alpha1.Tenant) {
 		return slices.Contains(subtree, cluster.Spec.Tenant)
 	})
 	for _, tenant := range subtree {
-		for range tree.InHome[*v1alpha1.Grant](change.Tree, tenant) {
+		for range change.Tree.InHome[*v1alpha1.Grant](tenant) {
 			matters = true
 		}
 	}
@@ -165,7 +165,7 @@ func tenantChanged(change *hub.Change, before, after *v1alpha1.Tenant) {
 func (c controller) report(_ context.Context, pass *hub.Pass, grant *v1alpha1.Grant) error {
 	tenant := v1alpha1.TenantOf(grant)
 	var clusters []string
-	verdict := hub.Read(c.hub, func(t *tree.Tree) hub.Verdict {
+	verdict := c.hub.Read(func(t *tree.Tree) hub.Verdict {
 		clusters = t.ClusterNames(func(cluster *v1alpha1.Cluster) bool {
 			// An edit may have taken access away in a cluster that the Grant no longer selects.
 			return cluster.Name == v1alpha1.HubCluster || Reaches(t, tenant, grant.Spec, cluster) ||
@@ -216,11 +216,11 @@ func (c controller) review(ctx context.Context, review *webhook.Review, before, 
 	if err != nil {
 		return err
 	}
-	refusal := hub.Read(c.hub, func(t *tree.Tree) error { return CallerOf(review).MayWriteGrant(t, tenant, before, after) })
+	refusal := c.hub.Read(func(t *tree.Tree) error { return CallerOf(review).MayWriteGrant(t, tenant, before, after) })
 	if err := review.UnlessAdmin(refusal); err != nil || after == nil {
 		return err
 	}
-	return hub.Read(c.hub, func(t *tree.Tree) error {
+	return c.hub.Read(func(t *tree.Tree) error {
 		if verdict := obstacle(t, tenant, after); verdict.Reason != "" {
 			review.Warn("this Grant is not in force for now: %s", verdict.Message)
 		}

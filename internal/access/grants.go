@@ -24,7 +24,7 @@ func RoleExists(t *tree.Tree, role string) bool {
 }
 
 func hubRole(t *tree.Tree, name string) *rbacv1.ClusterRole {
-	return tree.Get[*rbacv1.ClusterRole](t, "", name)
+	return t.Get[*rbacv1.ClusterRole]("", name)
 }
 
 func live(t *tree.Tree, grant *v1alpha1.Grant) bool {
@@ -35,7 +35,7 @@ func live(t *tree.Tree, grant *v1alpha1.Grant) bool {
 func Along(t *tree.Tree, path tree.Path) iter.Seq[*v1alpha1.Grant] {
 	return func(yield func(*v1alpha1.Grant) bool) {
 		for _, tenant := range path {
-			for grant := range tree.InHome[*v1alpha1.Grant](t, tenant.Name) {
+			for grant := range t.InHome[*v1alpha1.Grant](tenant.Name) {
 				if live(t, grant) && !yield(withoutUsurpers(t, grant)) {
 					return
 				}

@@ -20,7 +20,7 @@ import (
 // name and in what they match share theirs, as do servers. The zero value is ready for concurrent use.
 type Compiled struct{ byText sync.Map }
 
-func once[T any](c *Compiled, text string, compile func() T) T {
+func (c *Compiled) once[T any](text string, compile func() T) T {
 	known, _ := c.byText.LoadOrStore(text, sync.OnceValue(compile))
 	return known.(func() T)()
 }
@@ -50,7 +50,7 @@ func (v *validator) validate(run func(validating.Validator) validating.ValidateR
 func (c *Compiled) validator(policy *admissionv1.ValidatingAdmissionPolicy) *validator {
 	spec := policy.Spec
 	spec.MatchConstraints = nil
-	return once(c, spec.String(), func() *validator {
+	return c.once(spec.String(), func() *validator {
 		var validations, annotations []cel.ExpressionAccessor
 		messages := make([]cel.ExpressionAccessor, len(spec.Validations))
 		for i, v := range spec.Validations {
@@ -80,7 +80,7 @@ func (c *Compiled) validator(policy *admissionv1.ValidatingAdmissionPolicy) *val
 func (c *Compiled) mutator(policy *admissionv1.MutatingAdmissionPolicy) mutating.PolicyEvaluator {
 	spec := policy.Spec
 	spec.MatchConstraints = nil
-	return once(c, spec.String(), func() mutating.PolicyEvaluator {
+	return c.once(spec.String(), func() mutating.PolicyEvaluator {
 		compiler := newCompiler(spec.ParamKind, spec.Variables)
 		evaluator := mutating.PolicyEvaluator{Matcher: compiler.matcher(spec.MatchConditions, spec.FailurePolicy), CompositedCompiler: compiler.CompositedCompiler}
 		options := compiler.options

@@ -43,14 +43,14 @@ func Setup(h *hub.Hub) {
 	// No claim can be made before its guard is in force.
 	fence.First = true
 	h.Handle(fenceTask, hub.PerCluster, fence)
-	hub.OnChange(h, func(change *hub.Change, before, after *rbacv1.ClusterRole) {
+	h.OnChange(func(change *hub.Change, before, after *rbacv1.ClusterRole) {
 		if cmp.Or(after, before).Name == AuthorRole {
 			change.Everywhere(fleet.Task{Kind: fenceTask})
 		}
 	})
 
 	var running sync.Map
-	hub.OnChange(h, func(_ *hub.Change, before, after *v1alpha1.AppTier) {
+	h.OnChange(func(_ *hub.Change, before, after *v1alpha1.AppTier) {
 		for c := range running.Range {
 			c.(*controller).tierChanged(platformv1.Tier(cmp.Or(after, before).Name))
 		}

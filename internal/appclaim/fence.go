@@ -32,7 +32,7 @@ func Fence(t *tree.Tree, local access.LocalRoles) []client.Object {
 		access.FoldInto(v1alpha1.RoleEdit, "apps", rule(platformv1.Group, claims, "create", "update", "patch", "delete", "deletecollection")),
 	})
 	// A role of this name that the platform team has written stays theirs. Grants copy the hub's.
-	onHub := tree.Get[*rbacv1.ClusterRole](t, "", AuthorRole)
+	onHub := t.Get[*rbacv1.ClusterRole]("", AuthorRole)
 	if _, taken := local(AuthorRole); taken || (onHub != nil && !metav1.HasLabel(onHub.ObjectMeta, v1alpha1.GeneratedLabel)) {
 		return objects
 	}

@@ -61,7 +61,7 @@ func (c *controller) reconcile(ctx context.Context, key client.ObjectKey) error 
 	ctx, cancel := context.WithTimeout(ctx, passTimeout)
 	defer cancel()
 	claim := stored.DeepCopy()
-	tier := hub.Read(c.hub, func(t *tree.Tree) v1alpha1.AppTierSpec { return TierOf(t, claim.Spec.Tier) })
+	tier := c.hub.Read(func(t *tree.Tree) v1alpha1.AppTierSpec { return TierOf(t, claim.Spec.Tier) })
 
 	failedKind, failure := c.writeAll(ctx, claim, Objects(claim, tier))
 	switch {

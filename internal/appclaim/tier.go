@@ -21,7 +21,7 @@ func size(cpu, memory string) v1alpha1.PodSize {
 
 // TierOf returns what the platform team has defined for a tier, or else the built-in one.
 func TierOf(t *tree.Tree, tier platformv1.Tier) v1alpha1.AppTierSpec {
-	if defined := tree.Get[*v1alpha1.AppTier](t, "", string(tier)); defined != nil {
+	if defined := t.Get[*v1alpha1.AppTier]("", string(tier)); defined != nil {
 		return defined.Spec
 	}
 	return builtInTiers[tier]

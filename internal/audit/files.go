@@ -217,12 +217,12 @@ func (in *files) compile(cluster *v1alpha1.Cluster, hubRoles roles.Set, scope Sc
 	local := LocalRoles(c.clusterRoles)
 	generated := append(access.ClusterRoles(t, cluster, local), access.Creators(t, cluster)...)
 	names := sets.KeySet(existing)
-	for tenant := range tree.In[*v1alpha1.Tenant](t, "") {
+	for tenant := range t.In[*v1alpha1.Tenant]("") {
 		generated = append(generated, access.ForTenant(t, cluster, tenant.Name, local)...)
 		if isHub {
 			names.Insert(v1alpha1.HomeOf(tenant.Name))
 		}
-		for space := range tree.InHome[*v1alpha1.Space](t, tenant.Name) {
+		for space := range t.InHome[*v1alpha1.Space](tenant.Name) {
 			names.Insert(space.Name)
 		}
 	}

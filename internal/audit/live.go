@@ -22,7 +22,6 @@ import (
 	"banyan.dev/banyan/internal/cluster"
 	"banyan.dev/banyan/internal/prose"
 	"banyan.dev/banyan/internal/roles"
-	"banyan.dev/banyan/internal/tree"
 	"banyan.dev/banyan/internal/view"
 )
 
@@ -130,7 +129,7 @@ func (r *reader) locate(ctx context.Context) ([]*snapshot, error) {
 	for _, tenant := range r.tenants() {
 		hub.tenants[v1alpha1.HomeOf(tenant)] = tenant
 	}
-	for member := range tree.In[*v1alpha1.Cluster](r.view.Tree, "") {
+	for member := range r.view.Tree.In[*v1alpha1.Cluster]("") {
 		if whole || r.view.Reaches(r.scope.Tenant, member) {
 			named(member.Name)
 		}

@@ -84,7 +84,7 @@ func (tr *tracer) trace(c *snapshot, namespace string) {
 	t, local := tr.bare, c.localRoles(namespace)
 	cluster := cmp.Or(t.Cluster(c.name), &v1alpha1.Cluster{Name: c.name})
 	tenant := c.tenants[namespace]
-	want := &desired.Namespace{Name: namespace, Cluster: cluster, Path: t.Path(tenant), Space: tree.Get[*v1alpha1.Space](t, v1alpha1.HomeOf(tenant), namespace)}
+	want := &desired.Namespace{Name: namespace, Cluster: cluster, Path: t.Path(tenant), Space: t.Get[*v1alpha1.Space](v1alpha1.HomeOf(tenant), namespace)}
 
 	tenants, compile := want.Path.Names(), func(string) []client.Object { return access.People(t, want, local) }
 	isHome := c.name == v1alpha1.HubCluster && namespace == v1alpha1.HomeOf(tenant)

@@ -49,7 +49,7 @@ func statusGuard() []client.Object {
 // webhooks returns the fail-open webhooks for what some budget limits, or nothing if there is no budget.
 func webhooks(t *tree.Tree, lender admissionv1.WebhookClientConfig) []client.Object {
 	names, counted := sets.New[corev1.ResourceName](), sets.New[string]()
-	for tenant := range tree.In[*v1alpha1.Tenant](t, "") {
+	for tenant := range t.In[*v1alpha1.Tenant]("") {
 		for name := range tenant.Spec.Budget {
 			if names.Insert(name); name == v1alpha1.ResourceNamespaces && !counted.Has(tenant.Name) {
 				counted.Insert(t.Subtree(tenant.Name)...)

@@ -44,14 +44,14 @@ func Setup(h *hub.Hub, roster *restore.Roster) {
 	h.OnConnect(func(ctx context.Context, _ *hub.Change, member *fleet.Member) { k.connect(ctx, member) })
 	h.OnHealth(func(string) { k.askAll() })
 	h.OnNamespace(k.namespaceChanged)
-	hub.OnChange(h, k.tenantChanged)
-	hub.OnChange(h, func(_ *hub.Change, before, after *v1alpha1.Space) {
+	h.OnChange(k.tenantChanged)
+	h.OnChange(func(_ *hub.Change, before, after *v1alpha1.Space) {
 		k.treeChanged(v1alpha1.TenantOf(cmp.Or(after, before)))
 	})
-	hub.OnChange(h, func(change *hub.Change, _, _ *v1alpha1.Cluster) { k.treeChanged(change.Tree.Subtree("")...) })
-	hub.Reconcile(h, k.setStatus)
-	webhook.Validate(h.Webhook, v1alpha1.Resource("tenants"), k.reviewMove)
-	webhook.Validate(h.Webhook, v1alpha1.Resource("spaces"), k.reviewSpace)
+	h.OnChange(func(change *hub.Change, _, _ *v1alpha1.Cluster) { k.treeChanged(change.Tree.Subtree("")...) })
+	h.Reconcile(k.setStatus)
+	h.Webhook.Validate(v1alpha1.Resource("tenants"), k.reviewMove)
+	h.Webhook.Validate(v1alpha1.Resource("spaces"), k.reviewSpace)
 }
 
 func (k *keeper) tenantChanged(change *hub.Change, before, after *v1alpha1.Tenant) {
@@ -124,13 +124,13 @@ func (k *keeper) reviewSpace(ctx context.Context, review *webhook.Review, before
 	if after == nil {
 		return nil
 	}
-	limited := hub.Read(k.hub, func(t *tree.Tree) []corev1.ResourceName { return Limited(t.Path(v1alpha1.TenantOf(after))) })
+	limited := k.hub.Read(func(t *tree.Tree) []corev1.ResourceName { return Limited(t.Path(v1alpha1.TenantOf(after))) })
 	if len(after.Spec.Reserve) > 0 || slices.Contains(limited, v1alpha1.ResourceNamespaces) {
 		if err := k.catchUpWithSpaces(ctx, after.Namespace); err != nil {
 			return err
 		}
 	}
-	return hub.Read(k.hub, func(t *tree.Tree) error {
+	return k.hub.Read(func(t *tree.Tree) error {
 		for _, name := range Unlimited(t, after) {
 			review.Warn("spec.reserve has no effect on %s, because no budget above this Space limits it", name)
 		}
@@ -146,8 +146,8 @@ func (k *keeper) catchUpWithSpaces(ctx context.Context, home string) error {
 	}
 	// One that never comes has been deleted meanwhile.
 	_ = wait.PollUntilContextTimeout(ctx, 2*time.Millisecond, time.Second, true, func(context.Context) (bool, error) {
-		return hub.Read(k.hub, func(t *tree.Tree) bool {
-			return !slices.ContainsFunc(live.Items, func(s v1alpha1.Space) bool { return tree.Get[*v1alpha1.Space](t, home, s.Name) == nil })
+		return k.hub.Read(func(t *tree.Tree) bool {
+			return !slices.ContainsFunc(live.Items, func(s v1alpha1.Space) bool { return t.Get[*v1alpha1.Space](home, s.Name) == nil })
 		}), nil
 	})
 	return nil

@@ -17,7 +17,7 @@ func Read(written v1alpha1.Amounts) corev1.ResourceList { return specified(writt
 // Reserved returns what a tenant's own Spaces reserve, in all their clusters.
 func Reserved(t *tree.Tree, tenant string, census Census) corev1.ResourceList {
 	reserved := amounts{}
-	for s := range tree.InHome[*v1alpha1.Space](t, tenant) {
+	for s := range t.InHome[*v1alpha1.Space](tenant) {
 		if len(s.Spec.Reserve) > 0 {
 			reserved.add(promisedTo(t, s, census))
 		}

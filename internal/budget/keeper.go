@@ -82,7 +82,7 @@ func (k *keeper) ask(tenant string, delay time.Duration) {
 }
 
 func (k *keeper) askAll() {
-	hub.Read(k.hub, func(t *tree.Tree) uint64 { return k.treeChanged(t.Subtree("")...) })
+	k.hub.Read(func(t *tree.Tree) uint64 { return k.treeChanged(t.Subtree("")...) })
 }
 
 // treeChanged is called with the tree's lock held, and returns the new epoch.
@@ -117,7 +117,7 @@ func (k *keeper) run(ctx context.Context) error {
 	}
 	for ctx.Err() == nil {
 		began := time.Now()
-		next := hub.Read(k.hub, func(t *tree.Tree) time.Duration { return k.passOverDue(ctx, t) })
+		next := k.hub.Read(func(t *tree.Tree) time.Duration { return k.passOverDue(ctx, t) })
 		// Even with much that cannot wait, the locks are free for half the time.
 		time.Sleep(time.Since(began))
 		select {

@@ -14,7 +14,6 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/webhook/admission"
 
 	"banyan.dev/banyan/api/v1alpha1"
-	"banyan.dev/banyan/internal/hub"
 	"banyan.dev/banyan/internal/tree"
 )
 
@@ -62,7 +61,7 @@ func (l lender) checkNamespace(object []byte) error {
 	if json.Unmarshal(object, &namespace) != nil || known.Named(l.cluster, namespace.Name) != nil || tree.NamespaceOf(&namespace).Warn() {
 		return nil //nolint:nilerr // The namespace's own task judges it again.
 	}
-	return hub.Read(l.keeper.hub, func(t *tree.Tree) error { return CheckNamespace(t, namespace.Labels[v1alpha1.TenantLabel], known) })
+	return l.keeper.hub.Read(func(t *tree.Tree) error { return CheckNamespace(t, namespace.Labels[v1alpha1.TenantLabel], known) })
 }
 
 // lend returns when the namespace's quota has room for a claim, when it is clear that a budget has none, or when time is up.

@@ -25,7 +25,7 @@ var (
 // Metrics gives the figures of each Tenant's status, so that a dashboard and kubectl agree.
 func Metrics(h *hub.Hub) prometheus.Collector {
 	return prometheus.CollectorFunc(func(metrics chan<- prometheus.Metric) {
-		tenants := hub.Read(h, func(t *tree.Tree) []*v1alpha1.Tenant { return slices.Collect(tree.In[*v1alpha1.Tenant](t, "")) })
+		tenants := h.Read(func(t *tree.Tree) []*v1alpha1.Tenant { return slices.Collect(t.In[*v1alpha1.Tenant]("")) })
 		for _, tenant := range tenants {
 			if len(tenant.Spec.Budget) > 0 {
 				var held float64

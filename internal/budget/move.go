@@ -8,7 +8,6 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"banyan.dev/banyan/api/v1alpha1"
-	"banyan.dev/banyan/internal/hub"
 	"banyan.dev/banyan/internal/tree"
 )
 
@@ -26,7 +25,7 @@ type move struct {
 // prepareMove returns when the quotas are ready for a move, or have had their time.
 func (k *keeper) prepareMove(ctx context.Context, tenant, to string) {
 	var tops []string
-	epoch := hub.Read(k.hub, func(t *tree.Tree) uint64 {
+	epoch := k.hub.Read(func(t *tree.Tree) uint64 {
 		from := t.Path(tenant)
 		if !slices.ContainsFunc(t.Path(to), func(above *v1alpha1.Tenant) bool { return hasBudget(above) && !from.Contains(above.Name) }) {
 			return 0

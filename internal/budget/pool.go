@@ -69,7 +69,7 @@ type stake struct {
 
 func (k *keeper) gather(t *tree.Tree, top *v1alpha1.Tenant, now time.Time) *pool {
 	p := &pool{keeper: k, now: now, budgets: map[corev1.ResourceName][]*node{}}
-	clusters := slices.SortedFunc(tree.In[*v1alpha1.Cluster](t, ""), func(a, b *v1alpha1.Cluster) int { return cmp.Compare(a.Name, b.Name) })
+	clusters := slices.SortedFunc(t.In[*v1alpha1.Cluster](""), func(a, b *v1alpha1.Cluster) int { return cmp.Compare(a.Name, b.Name) })
 	for _, cluster := range clusters {
 		if _, health := k.hub.Fleet.Member(cluster.Name); !k.sites[cluster.Name].ready() && t.Reaches(top.Name, cluster) {
 			p.connecting = p.connecting || health.Connecting() || health.Connected()
@@ -141,7 +141,7 @@ func (p *pool) addStakes(t *tree.Tree, n *node, cluster *v1alpha1.Cluster, mayUs
 			governed: mayUse && !namespace.Terminating, names: quotaNames(n.limited, namespace),
 			refusals: slices.DeleteFunc(s.refusals.In(namespace.Name), func(r refusal) bool { return !r.stands(p.now) }),
 		}
-		if owner := tree.Get[*v1alpha1.Space](t, v1alpha1.HomeOf(n.tenant.Name), namespace.Name); owner != nil && space.Owns(owner, namespace) {
+		if owner := t.Get[*v1alpha1.Space](v1alpha1.HomeOf(n.tenant.Name), namespace.Name); owner != nil && space.Owns(owner, namespace) {
 			st.reserve = specified(owner.Spec.Reserve)
 		}
 		st.recalling = p.rolledBack && s.member.IsHub() && !st.account.recalled

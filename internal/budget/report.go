@@ -53,7 +53,7 @@ func (p *pool) publish(state *poolState) {
 		}
 		if name := n.tenant.Name; !apiequality.Semantic.DeepEqual(r, k.reports[name]) {
 			k.reports[name], state.reportedAt = r, p.now
-			hub.Touch[*v1alpha1.Tenant](k.hub, client.ObjectKey{Name: name})
+			k.hub.Touch[*v1alpha1.Tenant](client.ObjectKey{Name: name})
 		}
 	}
 }
@@ -140,7 +140,7 @@ func condition(status metav1.ConditionStatus, reason, message string) metav1.Con
 
 // setStatus leaves the last manager's word until this one has its own.
 func (k *keeper) setStatus(_ context.Context, _ *hub.Pass, tenant *v1alpha1.Tenant) error {
-	if !hub.Read(k.hub, func(t *tree.Tree) bool { return topOf(t.Path(tenant.Name)) != nil }) {
+	if !k.hub.Read(func(t *tree.Tree) bool { return topOf(t.Path(tenant.Name)) != nil }) {
 		tenant.Status.Budget = nil
 		meta.RemoveStatusCondition(&tenant.Status.Conditions, v1alpha1.ConditionOverBudget)
 		return nil

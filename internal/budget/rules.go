@@ -142,7 +142,7 @@ func checkPromise(t *tree.Tree, tenant string, asked amounts, judged string, cen
 		promised := amounts{}
 		for _, below := range t.Subtree(ancestor.Name) {
 			promised[v1alpha1.ResourceNamespaces] += countNamespaces(t, below, census)
-			for other := range tree.InHome[*v1alpha1.Space](t, below) {
+			for other := range t.InHome[*v1alpha1.Space](below) {
 				if below != tenant || other.Name != judged {
 					promised.add(promisedTo(t, other, census))
 				}
@@ -164,7 +164,7 @@ func checkPromise(t *tree.Tree, tenant string, asked amounts, judged string, cen
 }
 
 func countNamespaces(t *tree.Tree, tenant string, census Census) (count int64) {
-	for cluster := range tree.In[*v1alpha1.Cluster](t, "") {
+	for cluster := range t.In[*v1alpha1.Cluster]("") {
 		if !t.Path(tenant).MayUse(cluster) {
 			continue
 		}

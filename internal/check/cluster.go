@@ -90,7 +90,7 @@ func (c *Cluster) Policies() []client.Object {
 	if cluster.Name == v1alpha1.HubCluster {
 		objects = append(objects, space.CreatorPolicy()...)
 	}
-	for tenant := range tree.In[*v1alpha1.Tenant](t, "") {
+	for tenant := range t.In[*v1alpha1.Tenant]("") {
 		bound, _ := guardrail.ForTenant(t, cluster, tenant.Name)
 		objects = append(objects, bound...)
 	}
@@ -108,11 +108,11 @@ func (c *Cluster) compileRights() store {
 	for _, binding := range slices.Concat(bootstrappolicy.ClusterRoleBindings(), bootstrappolicy.ControllerRoleBindings()) {
 		rights.put(&binding)
 	}
-	for role := range tree.In[*rbacv1.ClusterRole](t, "") {
+	for role := range t.In[*rbacv1.ClusterRole]("") {
 		rights.put(role)
 	}
 	rights.put(slices.Concat(access.ClusterRoles(t, c.spec, c.model.localRoles), access.Creators(t, c.spec))...)
-	for tenant := range tree.In[*v1alpha1.Tenant](t, "") {
+	for tenant := range t.In[*v1alpha1.Tenant]("") {
 		rights.put(access.ForTenant(t, c.spec, tenant.Name, c.model.localRoles)...)
 	}
 	return rights

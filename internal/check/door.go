@@ -205,7 +205,7 @@ func (d *door) scc(before, after *podsecurity.SCC) {
 	d.refuse("", podsecurity.Check(after))
 	if before == nil {
 		var stored []podsecurity.SCC
-		for scc := range tree.In[*podsecurity.SCC](d.Tree, "") {
+		for scc := range d.Tree.In[*podsecurity.SCC]("") {
 			stored = append(stored, *scc)
 		}
 		d.refuse("", podsecurity.CheckRoom(after.Name, stored))

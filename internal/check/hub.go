@@ -24,7 +24,6 @@ import (
 	"banyan.dev/banyan/api/v1alpha1"
 	"banyan.dev/banyan/internal/manifest"
 	"banyan.dev/banyan/internal/prose"
-	"banyan.dev/banyan/internal/tree"
 	"banyan.dev/banyan/internal/view"
 )
 
@@ -100,7 +99,7 @@ func (m *Model) putIndexed(indexed view.Namespace) {
 	if indexed.Warn {
 		namespace.Labels[v1alpha1.EnforceLabel] = v1alpha1.EnforceWarn
 	}
-	if tree.Get[*v1alpha1.Space](m.Tree, v1alpha1.HomeOf(indexed.Tenant), indexed.Name) != nil {
+	if m.Tree.Get[*v1alpha1.Space](v1alpha1.HomeOf(indexed.Tenant), indexed.Name) != nil {
 		namespace.Annotations = map[string]string{v1alpha1.SpaceAnnotation: indexed.Tenant}
 	}
 	m.Put(indexed.Cluster, namespace)

@@ -183,7 +183,7 @@ func (m *Model) settle() {
 
 // providePolicy has the tree hold a policy that a Guardrail names as a hub would: from its library, or type-checked.
 func (m *Model) providePolicy(name string) {
-	switch stored := tree.Get[*guardrail.Stored](m.Tree, "", name); {
+	switch stored := m.Tree.Get[*guardrail.Stored]("", name); {
 	case stored == nil && library()[name] != nil:
 		object, err := read(m.catalog, manifest.Document{Object: library()[name]}, "").decode()
 		utilruntime.Must(err)
@@ -213,7 +213,7 @@ func (m *Model) settleRoles() {
 	}
 	m.rolesSettled = true
 	given := roles.Set{}
-	for role := range tree.In[*rbacv1.ClusterRole](m.Tree, "") {
+	for role := range m.Tree.In[*rbacv1.ClusterRole]("") {
 		given[role.Name] = role
 	}
 	all := audit.ClusterRoles(m.Tree, v1alpha1.HubCluster, given)

@@ -150,7 +150,7 @@ func (c *Cluster) copies(want *desired.Namespace) (copies []client.Object) {
 
 func (c *Cluster) unboundGuardrails(path tree.Path) (reasons []string) {
 	for _, tenant := range path {
-		for g := range tree.InHome[*v1alpha1.Guardrail](c.model.Tree, tenant.Name) {
+		for g := range c.model.Tree.InHome[*v1alpha1.Guardrail](tenant.Name) {
 			if guardrail.Reaches(c.model.Tree, g, c.spec) && guardrail.PolicyOf(c.model.Tree, g) == nil {
 				reasons = append(reasons, fmt.Sprintf("Guardrail %s of tenant %s was not applied, because its policy %s is not known", g.Name, tenant.Name, g.Spec.Policy))
 			}

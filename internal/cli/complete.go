@@ -12,7 +12,6 @@ import (
 	"k8s.io/apimachinery/pkg/util/sets"
 
 	"banyan.dev/banyan/api/v1alpha1"
-	"banyan.dev/banyan/internal/tree"
 )
 
 // completionTimeout keeps a hub that does not answer from holding up the shell.
@@ -72,7 +71,7 @@ func (s *session) clusterNames(ctx context.Context, _ []string) (names []string,
 		names = append(names, v.Get(tenant).Status.Clusters...)
 	}
 	err = v.ReadClusters(ctx)
-	for cluster := range tree.In[*v1alpha1.Cluster](v.Tree, "") {
+	for cluster := range v.Tree.In[*v1alpha1.Cluster]("") {
 		names = append(names, cluster.Name)
 	}
 	return names, err

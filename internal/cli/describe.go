@@ -12,7 +12,6 @@ import (
 
 	"banyan.dev/banyan/api/v1alpha1"
 	"banyan.dev/banyan/internal/prose"
-	"banyan.dev/banyan/internal/tree"
 	"banyan.dev/banyan/internal/view"
 )
 
@@ -168,7 +167,7 @@ func (s *session) targets(ctx context.Context, of kind, tenant string) (map[stri
 	case kindSpace:
 		err = v.Read(ctx, &v1alpha1.SpaceList{}, tenants...)
 		for _, tenant := range tenants {
-			for space := range tree.InHome[*v1alpha1.Space](v.Tree, tenant) {
+			for space := range v.Tree.InHome[*v1alpha1.Space](tenant) {
 				add(space.Name, tenant)
 			}
 		}

@@ -9,7 +9,6 @@ import (
 	"banyan.dev/banyan/api/v1alpha1"
 	"banyan.dev/banyan/internal/access"
 	"banyan.dev/banyan/internal/prose"
-	"banyan.dev/banyan/internal/tree"
 	"banyan.dev/banyan/internal/view"
 )
 
@@ -32,7 +31,7 @@ func grantSummaryOf(grant *v1alpha1.Grant, seenFrom string) grantSummary {
 }
 
 func summarizeGrant(_ context.Context, t *target) (printable, error) {
-	return grantSummaryOf(tree.Get[*v1alpha1.Grant](t.view.Tree, v1alpha1.HomeOf(t.tenant.Name), t.name), t.tenant.Name), nil
+	return grantSummaryOf(t.view.Tree.Get[*v1alpha1.Grant](v1alpha1.HomeOf(t.tenant.Name), t.name), t.tenant.Name), nil
 }
 
 func (g grantSummary) print(p *page) {

@@ -37,7 +37,7 @@ func (t *target) ownNamespaces(ctx context.Context) ([]view.Namespace, error) {
 }
 
 func (t *target) space() *v1alpha1.Space {
-	return tree.Get[*v1alpha1.Space](t.view.Tree, v1alpha1.HomeOf(t.tenant.Name), t.name)
+	return t.view.Tree.Get[*v1alpha1.Space](v1alpha1.HomeOf(t.tenant.Name), t.name)
 }
 
 type tenantSummary struct {

@@ -9,7 +9,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"banyan.dev/banyan/api/v1alpha1"
-	"banyan.dev/banyan/internal/tree"
 	"banyan.dev/banyan/internal/view"
 )
 
@@ -53,7 +52,7 @@ func init() {
 
 func countNamespaces(v *view.View, tenant *v1alpha1.Tenant) (string, any) {
 	count := 0
-	for index := range tree.InHome[*v1alpha1.NamespaceIndex](v.Tree, tenant.Name) {
+	for index := range v.Tree.InHome[*v1alpha1.NamespaceIndex](tenant.Name) {
 		count += index.Count
 	}
 	return strconv.Itoa(count), count

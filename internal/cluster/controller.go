@@ -19,7 +19,6 @@ import (
 	"banyan.dev/banyan/internal/fleet"
 	"banyan.dev/banyan/internal/hub"
 	"banyan.dev/banyan/internal/tree"
-	"banyan.dev/banyan/internal/webhook"
 )
 
 const (
@@ -42,20 +41,20 @@ func Setup(h *hub.Hub, hubConfig *rest.Config, hubID string) {
 	c := &controller{hub: h, hubConfig: hubConfig, hubID: hubID}
 	c.credentials = &credentials{client: h.Client, changed: c.touch, watches: map[string]*secretWatch{}}
 	h.Go(c.registerHub)
-	hub.OnChange(h, c.changed)
+	h.OnChange(c.changed)
 	h.OnOutcome(func(member *fleet.Member, _ fleet.Task) { c.touch(member.Name) })
-	hub.Reconcile(h, c.reconcile)
-	webhook.Validate(h.Webhook, resource, c.review)
+	h.Reconcile(c.reconcile)
+	h.Webhook.Validate(resource, c.review)
 }
 
 func (c *controller) touch(cluster string) {
-	hub.Touch[*v1alpha1.Cluster](c.hub, client.ObjectKey{Name: cluster})
+	c.hub.Touch[*v1alpha1.Cluster](client.ObjectKey{Name: cluster})
 }
 
 // registerHub makes the hub's Cluster whenever the tree has none.
 func (c *controller) registerHub(ctx context.Context) error {
 	wait.UntilWithContext(ctx, func(ctx context.Context) {
-		if hub.Read(c.hub, func(t *tree.Tree) bool { return t.Cluster(v1alpha1.HubCluster) != nil }) {
+		if c.hub.Read(func(t *tree.Tree) bool { return t.Cluster(v1alpha1.HubCluster) != nil }) {
 			return
 		}
 		cluster := &v1alpha1.Cluster{Name: v1alpha1.HubCluster}
@@ -83,7 +82,7 @@ func (c *controller) reconcile(ctx context.Context, pass *hub.Pass, cluster *v1a
 		return err
 	}
 	// Under the tree's lock, so that a Cluster that has just been removed is not connected again.
-	hub.Read(c.hub, func(t *tree.Tree) bool {
+	c.hub.Read(func(t *tree.Tree) bool {
 		known := t.Cluster(cluster.Name) != nil
 		if known {
 			c.hub.Fleet.Connect(ctx, cluster.Name, target)
@@ -146,11 +145,11 @@ func (c *controller) claim(name, id string) error {
 	if id == c.hubID {
 		return fmt.Errorf("it is the same cluster as %q", v1alpha1.HubCluster)
 	}
-	return hub.Read(c.hub, func(t *tree.Tree) error {
+	return c.hub.Read(func(t *tree.Tree) error {
 		if own := t.Cluster(name); own != nil && own.Status.ID == id {
 			return nil
 		}
-		for other := range tree.In[*v1alpha1.Cluster](t, "") {
+		for other := range t.In[*v1alpha1.Cluster]("") {
 			if other.Status.ID == id {
 				return fmt.Errorf("it is the same cluster as %q", other.Name)
 			}

@@ -11,7 +11,6 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"banyan.dev/banyan/api/v1alpha1"
-	"banyan.dev/banyan/internal/hub"
 	"banyan.dev/banyan/internal/tree"
 	"banyan.dev/banyan/internal/webhook"
 )
@@ -34,7 +33,7 @@ func (c *controller) review(ctx context.Context, review *webhook.Review, before,
 	if err := CheckLabel(after); err != nil {
 		return err
 	}
-	if tenant := after.Spec.Tenant; tenant != "" && hub.Read(c.hub, func(t *tree.Tree) bool { return t.Tenant(tenant) == nil }) {
+	if tenant := after.Spec.Tenant; tenant != "" && c.hub.Read(func(t *tree.Tree) bool { return t.Tenant(tenant) == nil }) {
 		review.Warn("nobody may use cluster %s until tenant %q exists", after.Name, tenant)
 	}
 

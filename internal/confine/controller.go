@@ -24,19 +24,19 @@ func Setup(h *hub.Hub) {
 	})
 	policies.First = true
 	h.Handle(policiesTask, hub.PerCluster, policies)
-	hub.OnChange(h, func(change *hub.Change, before, after *v1alpha1.Tenant) {
+	h.OnChange(func(change *hub.Change, before, after *v1alpha1.Tenant) {
 		if reserves(change.Tree, before, after) {
 			change.Everywhere(fleet.Task{Kind: policiesTask})
 		}
 	})
-	hub.Reconcile(h, c.report)
-	webhook.Validate(h.Webhook, v1alpha1.Resource("tenants"), c.warn)
+	h.Reconcile(c.report)
+	h.Webhook.Validate(v1alpha1.Resource("tenants"), c.warn)
 }
 
 // report waits for a verdict on the tenant, so that both are one write.
 func (c controller) report(_ context.Context, _ *hub.Pass, tenant *v1alpha1.Tenant) error {
 	if v1alpha1.Ready(tenant) != nil {
-		tenant.Status.Rules = hub.Read(c.hub, func(t *tree.Tree) []v1alpha1.RuleInForce { return InForce(t.Path(tenant.Name)) })
+		tenant.Status.Rules = c.hub.Read(func(t *tree.Tree) []v1alpha1.RuleInForce { return InForce(t.Path(tenant.Name)) })
 	}
 	return nil
 }
@@ -45,7 +45,7 @@ func (c controller) warn(_ context.Context, review *webhook.Review, before, afte
 	if after == nil {
 		return nil
 	}
-	for _, warning := range hub.Read(c.hub, func(t *tree.Tree) []string { return Warnings(t, before, after) }) {
+	for _, warning := range c.hub.Read(func(t *tree.Tree) []string { return Warnings(t, before, after) }) {
 		review.Warn("%s", warning)
 	}
 	return nil

@@ -165,7 +165,7 @@ func meetTolerations(a, b string) (string, bool) {
 // reservedKeys returns the taint keys that have been given to some tenant of a cluster.
 func reservedKeys(t *tree.Tree, cluster *v1alpha1.Cluster) []string {
 	keys := sets.New[string]()
-	for tenant := range tree.In[*v1alpha1.Tenant](t, "") {
+	for tenant := range t.In[*v1alpha1.Tenant]("") {
 		if tenant.Spec.Nodes.Tolerations == nil || !t.Reaches(tenant.Name, cluster) {
 			continue
 		}

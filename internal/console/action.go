@@ -20,7 +20,6 @@ import (
 	"banyan.dev/banyan/internal/console/form"
 	"banyan.dev/banyan/internal/console/sight"
 	"banyan.dev/banyan/internal/console/web"
-	"banyan.dev/banyan/internal/hub"
 	"banyan.dev/banyan/internal/manifest"
 	"banyan.dev/banyan/internal/plan"
 	"banyan.dev/banyan/internal/tree"
@@ -202,7 +201,7 @@ func (c change) yaml() (string, error) {
 
 func (r *request) awaitInTree(stored client.Object) {
 	_ = wait.PollUntilContextTimeout(r.Context(), catchUpInterval, catchUpTimeout, true, func(context.Context) (bool, error) {
-		return hub.Read(r.hub, func(t *tree.Tree) bool {
+		return r.hub.Read(func(t *tree.Tree) bool {
 			known := plan.Stored(t, stored)
 			return known != nil && known.GetUID() == stored.GetUID() && known.GetGeneration() >= stored.GetGeneration()
 		}), nil

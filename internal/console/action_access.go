@@ -44,11 +44,11 @@ func grantAccess(_ *request, tenant subject) (*action, error) {
 			clustersField(tenant.Status.Clusters, "Tick none for all of them, now and later."))},
 		build: func(f *form.Form) (change, error) {
 			grant := &v1alpha1.Grant{Namespace: v1alpha1.HomeOf(tenant.Name), Spec: v1alpha1.GrantSpec{
-				Role: f.Text("role"), Scope: v1alpha1.ScopeNamespaces, Clusters: form.Parse(f, "clusters", tree.ParseClusters),
-				Subjects:   form.Parse(f, "subjects", func(string) ([]v1alpha1.Subject, error) { return access.ParseSubjects(f.Lines("subjects")) }),
-				Namespaces: form.Parse(f, "namespaces", parseNames),
+				Role: f.Text("role"), Scope: v1alpha1.ScopeNamespaces, Clusters: f.Parse("clusters", tree.ParseClusters),
+				Subjects:   f.Parse("subjects", func(string) ([]v1alpha1.Subject, error) { return access.ParseSubjects(f.Lines("subjects")) }),
+				Namespaces: f.Parse("namespaces", parseNames),
 			}}
-			if lifetime := form.Parse(f, "lifetime", form.Lifetime); lifetime > 0 {
+			if lifetime := f.Parse("lifetime", form.Lifetime); lifetime > 0 {
 				grant.Spec.ExpiresAt = new(metav1.NewTime(time.Now().Add(lifetime)).Rfc3339Copy())
 			}
 			if f.Refused() {
@@ -90,7 +90,7 @@ func revokeAccess(r *request, tenant subject) (*action, error) {
 	return &action{
 		Title: "Revoke " + grant.Spec.Role + " in " + tenant.Name, Submit: "Revoke access", Danger: true,
 		About:   "Others in Grant " + grant.Name + " keep it. If nobody is left, it is deleted.",
-		offered: look(r, func(s sight.Sight) bool { return s.MayRevoke(grant) }),
+		offered: r.look(func(s sight.Sight) bool { return s.MayRevoke(grant) }),
 		Form:    &form.Form{Fields: []*form.Field{field}},
 		build: func(f *form.Form) (change, error) {
 			kept := grant.DeepCopy()

@@ -15,7 +15,6 @@ import (
 	"banyan.dev/banyan/internal/appclaim"
 	"banyan.dev/banyan/internal/console/form"
 	"banyan.dev/banyan/internal/console/sight"
-	"banyan.dev/banyan/internal/hub"
 	"banyan.dev/banyan/internal/tree"
 	"banyan.dev/banyan/internal/view"
 )
@@ -69,7 +68,7 @@ func replicaFields(least, most int32) []*form.Field {
 }
 
 func createApp(r *request, namespace namespaceData) (*action, error) {
-	tiers := hub.Read(r.hub, func(t *tree.Tree) (options []form.Option) {
+	tiers := r.hub.Read(func(t *tree.Tree) (options []form.Option) {
 		for _, tier := range []platformv1.Tier{platformv1.Bronze, platformv1.Silver, platformv1.Gold} {
 			size := appclaim.TierOf(t, tier).Requests
 			options = append(options, form.Option{Value: string(tier), Label: strings.ToUpper(string(tier[:1])) + string(tier[1:]), Help: fmt.Sprintf(
@@ -94,8 +93,8 @@ func createApp(r *request, namespace namespaceData) (*action, error) {
 			})},
 		build: func(f *form.Form) (change, error) {
 			claim := &platformv1.AppClaim{Namespace: namespace.Name, Name: f.Text("name"), Spec: platformv1.AppClaimSpec{
-				Image: f.Text("image"), Tier: platformv1.Tier(f.Text("tier")), Port: form.Parse(f, "port", form.Count),
-				Replicas: form.Parse(f, "replicas", form.Count), MaxReplicas: form.Parse(f, "maxReplicas", form.Count),
+				Image: f.Text("image"), Tier: platformv1.Tier(f.Text("tier")), Port: f.Parse("port", form.Count),
+				Replicas: f.Parse("replicas", form.Count), MaxReplicas: f.Parse("maxReplicas", form.Count),
 			}}
 			if f.Text("expose") != "" {
 				claim.Spec.Expose = &platformv1.Expose{Host: f.Text("host")}
@@ -117,7 +116,7 @@ func scaleApp(r *request, namespace namespaceData) (*action, error) {
 		Form: &form.Form{Fields: replicaFields(claim.Spec.Replicas, claim.Spec.MaxReplicas)},
 		build: func(f *form.Form) (change, error) {
 			after := claim.DeepCopy()
-			after.Spec.Replicas, after.Spec.MaxReplicas = form.Parse(f, "replicas", form.Count), form.Parse(f, "maxReplicas", form.Count)
+			after.Spec.Replicas, after.Spec.MaxReplicas = f.Parse("replicas", form.Count), f.Parse("maxReplicas", form.Count)
 			return change{cluster: namespace.Cluster, before: claim, after: after, done: "App " + claim.Name + " is scaled."}, nil
 		},
 	}, nil
@@ -136,7 +135,7 @@ func scaleDeployment(r *request, namespace namespaceData) (*action, error) {
 		}},
 		build: func(f *form.Form) (change, error) {
 			after := deployment.DeepCopy()
-			after.Spec.Replicas = new(form.Parse(f, "replicas", form.Count))
+			after.Spec.Replicas = new(f.Parse("replicas", form.Count))
 			return change{cluster: namespace.Cluster, before: deployment, after: after, done: "Deployment " + deployment.Name + " is scaled."}, nil
 		},
 	}, nil

@@ -14,7 +14,6 @@ import (
 	"banyan.dev/banyan/api/v1alpha1"
 	"banyan.dev/banyan/internal/console/form"
 	"banyan.dev/banyan/internal/guardrail"
-	"banyan.dev/banyan/internal/hub"
 	"banyan.dev/banyan/internal/prose"
 	"banyan.dev/banyan/internal/tree"
 )
@@ -25,7 +24,7 @@ func bindGuardrail(r *request, tenant subject) (*action, error) {
 	var policies []form.Option
 	// The hub tells any owner which policies there are, when they name one that is not.
 	if tenant.can.Own {
-		policies = hub.Read(r.hub, policyOptions)
+		policies = r.hub.Read(policyOptions)
 	}
 	return &action{
 		Title: "Bind a guardrail to " + tenant.Name, Submit: "Bind guardrail", offered: tenant.can.Own,
@@ -45,7 +44,7 @@ func bindGuardrail(r *request, tenant subject) (*action, error) {
 				Namespace: v1alpha1.HomeOf(tenant.Name), Name: cmp.Or(f.Text("name"), f.Text("policy")),
 				Spec: v1alpha1.GuardrailSpec{
 					Policy: f.Text("policy"), Action: v1alpha1.GuardrailAction(f.Text("action")),
-					Params: form.Parse(f, "params", parseParams), Clusters: form.Parse(f, "clusters", tree.ParseClusters),
+					Params: f.Parse("params", parseParams), Clusters: f.Parse("clusters", tree.ParseClusters),
 				},
 			}
 			return change{after: bound, done: "Guardrail " + bound.Name + " is bound to " + tenant.Name + "."}, nil
@@ -55,7 +54,7 @@ func bindGuardrail(r *request, tenant subject) (*action, error) {
 
 func policyOptions(t *tree.Tree) (options []form.Option) {
 	for _, name := range guardrail.Policies(t) {
-		annotations := tree.Get[*guardrail.Stored](t, "", name).Annotations
+		annotations := t.Get[*guardrail.Stored]("", name).Annotations
 		option := form.Option{Value: name, Label: name, Help: clip(annotations[descriptionAnnotation])}
 		var schema apiextensionsv1.JSONSchemaProps
 		if yaml.Unmarshal([]byte(annotations[v1alpha1.ParamsSchemaAnnotation]), &schema) == nil && len(schema.Required) > 0 {

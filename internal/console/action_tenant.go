@@ -31,7 +31,7 @@ func onTenant(prepare func(*request, subject) (*action, error)) preparer {
 	return func(r *request) (*action, error) {
 		name := r.PathValue("tenant")
 		var path []sight.Crumb
-		on := look(r, func(s sight.Sight) subject {
+		on := r.look(func(s sight.Sight) subject {
 			path = s.Path(name)
 			return subject{s.Get(name), s.Can(name)}
 		})
@@ -65,7 +65,7 @@ func createTenant(_ *request, parent subject) (*action, error) {
 			budgetFields(nil, parent.Tenant)[:len(sight.Everyday)])},
 		build: func(f *form.Form) (change, error) {
 			tenant := &v1alpha1.Tenant{Name: f.Text("name"), Spec: v1alpha1.TenantSpec{
-				Parent: parent.Name, DisplayName: f.Text("displayName"), Clusters: form.Parse(f, "clusters", tree.ParseClusters),
+				Parent: parent.Name, DisplayName: f.Text("displayName"), Clusters: f.Parse("clusters", tree.ParseClusters),
 			}}
 			tenant.Spec.Budget = budgetIn(f, nil)
 			return change{after: tenant, done: "Tenant " + tenant.Name + " is created.", next: tenantPath(tenant.Name)}, nil
@@ -107,7 +107,7 @@ func budgetFields(amounts v1alpha1.Amounts, bounded *v1alpha1.Tenant) []*form.Fi
 func budgetIn(f *form.Form, stored v1alpha1.Amounts) v1alpha1.Amounts {
 	amounts := v1alpha1.Amounts{}
 	for _, name := range sight.Everyday {
-		if amount := form.Parse(f, string(name), form.Amount); amount != nil {
+		if amount := f.Parse(string(name), form.Amount); amount != nil {
 			for spelling := range stored {
 				if budget.Canonical(spelling) == name {
 					name = spelling
@@ -153,7 +153,7 @@ func moveTenant(r *request, tenant subject) (*action, error) {
 		build: func(f *form.Form) (change, error) {
 			after := tenant.DeepCopy()
 			// The hub lets an admin name a parent that is yet to come. A misspelt one would cut off all the tenant's people.
-			if after.Spec.Parent = f.Text("parent"); !look(r, func(s sight.Sight) bool { return s.Sees(after.Spec.Parent) }) {
+			if after.Spec.Parent = f.Text("parent"); !r.look(func(s sight.Sight) bool { return s.Sees(after.Spec.Parent) }) {
 				f.Refuse("parent", "There is no such tenant that you may see.")
 			}
 			return change{before: tenant.Tenant, after: after, done: tenant.Name + " is now under " + after.Spec.Parent + "."}, nil
@@ -179,8 +179,8 @@ func createNamespace(_ *request, tenant subject) (*action, error) {
 			}})},
 		build: func(f *form.Form) (change, error) {
 			space := &v1alpha1.Space{Namespace: v1alpha1.HomeOf(tenant.Name), Name: f.Text("name")}
-			space.Spec.Clusters = form.Parse(f, "clusters", tree.ParseClusters)
-			if ttl := form.Parse(f, "ttl", form.Lifetime); ttl > 0 {
+			space.Spec.Clusters = f.Parse("clusters", tree.ParseClusters)
+			if ttl := f.Parse("ttl", form.Lifetime); ttl > 0 {
 				space.Spec.TTL = &metav1.Duration{Duration: ttl}
 			}
 			return change{after: space, done: "Namespace " + space.Name + " is created."}, nil
@@ -193,7 +193,7 @@ func deleteSpace(r *request, tenant subject) (*action, error) {
 	if err := r.read(v1alpha1.HubCluster, "namespace", client.ObjectKey{Namespace: v1alpha1.HomeOf(tenant.Name), Name: r.PathValue("space")}, space); err != nil {
 		return nil, err
 	}
-	offered := look(r, func(s sight.Sight) bool { return s.MayDelete(sight.Namespace{Tenant: tenant.Name, Space: space}, "") })
+	offered := r.look(func(s sight.Sight) bool { return s.MayDelete(sight.Namespace{Tenant: tenant.Name, Space: space}, "") })
 	return deletion("namespace", space.Name, "It is deleted in every cluster that its Space made it in, with all that it holds. This cannot be undone.", offered, change{
 		before: space, done: "Namespace " + space.Name + " is being deleted.",
 		write: func(ctx context.Context, c client.Client, object client.Object) error {

@@ -133,7 +133,7 @@ func tenantActivity(r *request) (*web.Page, error) {
 	type place struct{ cluster, namespace string }
 	var data activityData
 	spared := sets.New[string]()
-	places := look(r, func(s sight.Sight) []place {
+	places := r.look(func(s sight.Sight) []place {
 		if !s.Sees(tenant) {
 			return nil
 		}

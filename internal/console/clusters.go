@@ -38,7 +38,7 @@ func clustersPage(r *request) (*web.Page, error) {
 	if data.Only != "" {
 		most = sight.MaxRows
 	}
-	data.Clusters = look(r, func(s sight.Sight) (clusters []clusterData) {
+	data.Clusters = r.look(func(s sight.Sight) (clusters []clusterData) {
 		for _, cluster := range s.Clusters() {
 			if data.Only == "" || data.Only == cluster.Name {
 				clusters = append(clusters, clusterData{Occupancy: s.Occupancy(cluster, most)})

@@ -79,7 +79,7 @@ func accessPage(r *request) (*web.Page, error) {
 
 // tenantOptions suggests some of the tenants that the person sees.
 func (r *request) tenantOptions(suits func(sight.Sight, string) bool) []form.Option {
-	return look(r, func(s sight.Sight) (options []form.Option) {
+	return r.look(func(s sight.Sight) (options []form.Option) {
 		for _, name := range s.Tenants() {
 			if len(options) < sight.MaxRows && suits(s, name) {
 				options = append(options, form.Option{Value: name})
@@ -92,8 +92,8 @@ func (r *request) tenantOptions(suits func(sight.Sight, string) bool) []form.Opt
 func (d *accessData) answer(r *request) error {
 	f := d.Form
 	scope := audit.Scope{Tenant: f.Text("tenant"), Namespace: f.Text("namespace")}
-	subjects := form.Parse(f, "subject", func(text string) ([]v1alpha1.Subject, error) { return access.ParseSubjects([]string{text}) })
-	switch size := look(r, func(s sight.Sight) sight.Totals { return s.Totals(scope.Tenant) }); {
+	subjects := f.Parse("subject", func(text string) ([]v1alpha1.Subject, error) { return access.ParseSubjects([]string{text}) })
+	switch size := r.look(func(s sight.Sight) sight.Totals { return s.Totals(scope.Tenant) }); {
 	case size.Tenants == 0:
 		f.Refuse("tenant", "There is no such tenant that you may see.")
 	case size.Namespaces > maxAudited && scope.Namespace == "":
@@ -120,14 +120,14 @@ func (d *accessData) answer(r *request) error {
 			groups[i] = strings.TrimSpace(groups[i])
 		}
 		d.Question = fmt.Sprintf("What %s holds", audit.Canonical(subjects[0]))
-		d.Grants = look(r, func(s sight.Sight) sight.Some[sight.Grant] { return s.GrantsTo(scope, subjects[0], groups) })
+		d.Grants = r.look(func(s sight.Sight) sight.Some[sight.Grant] { return s.GrantsTo(scope, subjects[0], groups) })
 		d.fold(clusters.Access(subjects[0], groups))
-	} else if resource := form.Parse(f, "resource", clusters.Resolve); !f.Refused() {
+	} else if resource := f.Parse("resource", clusters.Resolve); !f.Refused() {
 		d.Question = fmt.Sprintf("Who may %s %s", f.Text("verb"), resource)
 		question := audit.Question{Verb: f.Text("verb"), Resource: resource}
 		d.fold(clusters.WhoCan(r.Context(), question))
 		if slices.ContainsFunc(d.Gaps, func(gap audit.Gap) bool { return len(gap.Namespaces) > 0 }) {
-			d.Grants = look(r, func(s sight.Sight) sight.Some[sight.Grant] { return s.GrantsAllowing(scope, question) })
+			d.Grants = r.look(func(s sight.Sight) sight.Some[sight.Grant] { return s.GrantsAllowing(scope, question) })
 		}
 	}
 	return nil

@@ -10,7 +10,6 @@ import (
 
 	"banyan.dev/banyan/api/v1alpha1"
 	"banyan.dev/banyan/internal/console/web"
-	"banyan.dev/banyan/internal/hub"
 	"banyan.dev/banyan/internal/tree"
 	"banyan.dev/banyan/internal/view"
 )
@@ -36,7 +35,7 @@ func kubeconfig(r *request) (*web.Page, error) {
 		return nil, err
 	}
 	toHub.Host, toHub.ServerName, toHub.CAData = manager.Host, manager.ServerName, manager.CAData
-	if stored := hub.Read(r.hub, func(t *tree.Tree) *v1alpha1.Cluster { return t.Cluster(v1alpha1.HubCluster) }); stored != nil {
+	if stored := r.hub.Read(func(t *tree.Tree) *v1alpha1.Cluster { return t.Cluster(v1alpha1.HubCluster) }); stored != nil {
 		toHub.Host = cmp.Or(stored.Spec.Server, toHub.Host)
 	}
 	config := view.NewKubeconfig(r.person.Name, toHub)

@@ -28,9 +28,9 @@ func (c *console) keepCensus() {
 		default:
 		}
 	}
-	hub.OnUpdate(c.hub, func(*hub.Change, *v1alpha1.Tenant, *v1alpha1.Tenant) { changed() })
-	hub.OnChange(c.hub, func(*hub.Change, *v1alpha1.Grant, *v1alpha1.Grant) { changed() })
-	hub.OnChange(c.hub, func(*hub.Change, *v1alpha1.NamespaceNetwork, *v1alpha1.NamespaceNetwork) { changed() })
+	c.hub.OnUpdate(func(*hub.Change, *v1alpha1.Tenant, *v1alpha1.Tenant) { changed() })
+	c.hub.OnChange(func(*hub.Change, *v1alpha1.Grant, *v1alpha1.Grant) { changed() })
+	c.hub.OnChange(func(*hub.Change, *v1alpha1.NamespaceNetwork, *v1alpha1.NamespaceNetwork) { changed() })
 	c.hub.OnNamespace(func(*fleet.Member, *tree.Namespace, *tree.Namespace) { changed() })
 	c.hub.OnHealth(func(string) { changed() })
 	c.hub.Go(func(ctx context.Context) error {
@@ -44,7 +44,7 @@ func (c *console) keepCensus() {
 			}
 		}
 		wait.UntilWithContext(ctx, func(ctx context.Context) {
-			c.census.Store(hub.Read(c.hub, func(t *tree.Tree) *sight.Census { return sight.Count(t, c) }))
+			c.census.Store(c.hub.Read(func(t *tree.Tree) *sight.Census { return sight.Count(t, c) }))
 			select {
 			case <-stale:
 			case <-ctx.Done():
@@ -67,9 +67,9 @@ func (c *console) Of(cluster, tenant string) []*tree.Namespace {
 	return nil
 }
 
-// look calls a function with the tree as the person sees it. As with hub.Read, the function only computes.
-func look[T any](r *request, read func(sight.Sight) T) T {
-	return hub.Read(r.hub, func(t *tree.Tree) T { return read(sight.New(t, r.console, r.census.Load(), r.person.Rights)) })
+// look calls a function with the tree as the person sees it. As with Hub.Read, the function only computes.
+func (r *request) look[T any](read func(sight.Sight) T) T {
+	return r.hub.Read(func(t *tree.Tree) T { return read(sight.New(t, r.console, r.census.Load(), r.person.Rights)) })
 }
 
 func (c *console) hubCluster() signin.Cluster {

@@ -26,7 +26,6 @@ import (
 	"banyan.dev/banyan/internal/console/form"
 	"banyan.dev/banyan/internal/console/sight"
 	"banyan.dev/banyan/internal/console/web"
-	"banyan.dev/banyan/internal/hub"
 	"banyan.dev/banyan/internal/share"
 	"banyan.dev/banyan/internal/view"
 )
@@ -77,7 +76,7 @@ type copied struct{ Kind, Name, From string }
 // namespace returns the one in the request's path.
 func (r *request) namespace() (data namespaceData, _ error) {
 	data.Cluster = r.PathValue("cluster")
-	if !look(r, func(s sight.Sight) (seen bool) {
+	if !r.look(func(s sight.Sight) (seen bool) {
 		if data.Namespace, seen = s.NamespaceIn(data.Cluster, r.PathValue("namespace")); seen {
 			data.Path, data.MayDelete = s.Path(data.Tenant), s.MayDelete(data.Namespace, data.Cluster)
 		}
@@ -110,7 +109,7 @@ func (d *namespaceData) read(ctx context.Context, r *request) error {
 		return err
 	}
 	kinds := slices.Clone(share.BuiltIn)
-	for _, name := range hub.Read(r.hub, share.AddedKinds) {
+	for _, name := range r.hub.Read(share.AddedKinds) {
 		if kind, err := share.Resolve(r.hub.Client.RESTMapper(), name); err == nil {
 			kinds = append(kinds, kind)
 		}

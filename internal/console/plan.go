@@ -9,7 +9,6 @@ import (
 
 	"banyan.dev/banyan/api/v1alpha1"
 	"banyan.dev/banyan/internal/console/sight"
-	"banyan.dev/banyan/internal/hub"
 	"banyan.dev/banyan/internal/plan"
 	"banyan.dev/banyan/internal/tree"
 )
@@ -38,7 +37,7 @@ type planTable struct {
 
 // reachOf counts the namespaces that a change can reach.
 func (r *request) reachOf(wanted change) int {
-	return look(r, func(s sight.Sight) int {
+	return r.look(func(s sight.Sight) int {
 		switch object := cmp.Or(wanted.after, wanted.before).(type) {
 		case *v1alpha1.Tenant:
 			if wanted.before == nil {
@@ -66,7 +65,7 @@ func (r *request) plan(data *planData, wanted change, tried client.Object) error
 	defer done()
 
 	// A plan reads clusters, so it works on a copy, and the tree stays unlocked.
-	copied := hub.Read(r.hub, func(t *tree.Tree) *tree.Tree { return t.Snapshot(r.Named) })
+	copied := r.hub.Read(func(t *tree.Tree) *tree.Tree { return t.Snapshot(r.Named) })
 	state := plan.State{Tree: copied, Namespaces: r.console}
 	if !r.person.SeesAll {
 		state.Sees = sets.New(sight.New(copied, r.console, r.census.Load(), r.person.Rights).Tenants()...).Has

@@ -46,7 +46,7 @@ func queryOf(values url.Values) sight.Query {
 }
 
 func treePage(r *request) (*web.Page, error) {
-	data := look(r, func(s sight.Sight) treeData {
+	data := r.look(func(s sight.Sight) treeData {
 		data := treeData{Query: queryOf(r.URL.Query()), Clusters: s.Clusters()}
 		data.Outline = s.Outline(data.Query)
 		if tops := s.Tops(); len(tops) == 1 || data.Root != "" {
@@ -63,7 +63,7 @@ func treePage(r *request) (*web.Page, error) {
 }
 
 func tenantPage(r *request) (*web.Page, error) {
-	tenant := look(r, func(s sight.Sight) *sight.Tenant { return s.Tenant(r.PathValue("tenant"), r.most()) })
+	tenant := r.look(func(s sight.Sight) *sight.Tenant { return s.Tenant(r.PathValue("tenant"), r.most()) })
 	if tenant == nil {
 		return nil, notFound("tenant")
 	}

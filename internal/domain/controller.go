@@ -23,7 +23,7 @@ func Setup(h *hub.Hub) {
 	guards.First = true
 	h.Handle(guardsTask, hub.PerCluster, guards)
 
-	hub.OnChange(h, func(change *hub.Change, before, after *v1alpha1.Tenant) {
+	h.OnChange(func(change *hub.Change, before, after *v1alpha1.Tenant) {
 		// The tenant to which a cluster is dedicated decides which of its ancestors reach that cluster.
 		subtree := change.Tree.Subtree(cmp.Or(after, before).Name)
 		dedicated := slices.ContainsFunc(change.Tree.Clusters(), func(cluster *v1alpha1.Cluster) bool { return slices.Contains(subtree, cluster.Spec.Tenant) })
@@ -31,9 +31,9 @@ func Setup(h *hub.Hub) {
 			change.Everywhere(fleet.Task{Kind: guardsTask})
 		}
 	})
-	hub.Reconcile(h, func(_ context.Context, _ *hub.Pass, tenant *v1alpha1.Tenant) error {
+	h.Reconcile(func(_ context.Context, _ *hub.Pass, tenant *v1alpha1.Tenant) error {
 		tenant.Status.Domains = nil
-		if bound := hub.Read(h, func(t *tree.Tree) []string { return Of(t.Path(tenant.Name)) }); bound != nil {
+		if bound := h.Read(func(t *tree.Tree) []string { return Of(t.Path(tenant.Name)) }); bound != nil {
 			tenant.Status.Domains = &bound
 		}
 		return nil

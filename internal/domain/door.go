@@ -44,7 +44,7 @@ func Check(t *tree.Tree, before, after *v1alpha1.Tenant) error {
 		}
 		// What a tenant states counts even while it has no effect, because it may come to have one.
 		var rivals []holding
-		for other := range tree.In[*v1alpha1.Tenant](t, "") {
+		for other := range t.In[*v1alpha1.Tenant]("") {
 			i := slices.IndexFunc(other.Spec.Domains, func(domain string) bool { return in(domain, claim.domain) || in(claim.domain, domain) })
 			if i >= 0 && !slices.Contains(t.Lineage(other.Name), after.Name) && !slices.Contains(t.Lineage(after.Spec.Parent), other.Name) {
 				rivals = append(rivals, holding{other.Spec.Domains[i], other.Name})
@@ -80,7 +80,7 @@ func claims(t *tree.Tree, before, after *v1alpha1.Tenant) []claim {
 		return all
 	}
 	for _, name := range t.Subtree(after.Name)[1:] {
-		for _, domain := range tree.Get[*v1alpha1.Tenant](t, "", name).Spec.Domains {
+		for _, domain := range t.Get[*v1alpha1.Tenant]("", name).Spec.Domains {
 			all = append(all, claim{holding{domain, name}, Of(above)})
 		}
 	}
@@ -90,6 +90,6 @@ func claims(t *tree.Tree, before, after *v1alpha1.Tenant) []claim {
 // Affects reports whether a change to a Tenant, which the tree already holds, can alter what is held.
 func Affects(t *tree.Tree, before, after *v1alpha1.Tenant) bool {
 	return states(before) || slices.ContainsFunc(t.Subtree(cmp.Or(after, before).Name), func(name string) bool {
-		return states(tree.Get[*v1alpha1.Tenant](t, "", name))
+		return states(t.Get[*v1alpha1.Tenant]("", name))
 	})
 }

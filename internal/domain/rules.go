@@ -69,7 +69,7 @@ type holding struct{ domain, tenant string }
 // holdings returns, sorted, those whose domain passes a test. What passes for a domain must pass for those above it.
 func holdings(t *tree.Tree, pass func(domain string) bool) []holding {
 	var all []holding
-	for tenant := range tree.In[*v1alpha1.Tenant](t, "") {
+	for tenant := range t.In[*v1alpha1.Tenant]("") {
 		if !slices.ContainsFunc(tenant.Spec.Domains, pass) {
 			continue
 		}

@@ -132,10 +132,10 @@ func TestWhatTheDoorAdmitsNoStrangerCanUse(t *testing.T) {
 				model.Put(next)
 			}
 		}
-		for holder := range tree.In[*v1alpha1.Tenant](model, "") {
+		for holder := range model.In[*v1alpha1.Tenant]("") {
 			for _, held := range holder.Spec.Domains {
 				served := false
-				for user := range tree.In[*v1alpha1.Tenant](model, "") {
+				for user := range model.In[*v1alpha1.Tenant]("") {
 					path := model.Path(user.Name)
 					allowed := domain.Allows(model, &v1alpha1.Cluster{}, path, "web", "www."+held) == nil
 					if served = served || allowed; allowed && !path.Contains(holder.Name) {

@@ -17,7 +17,6 @@ import (
 	"banyan.dev/banyan/internal/fleet"
 	"banyan.dev/banyan/internal/hub"
 	"banyan.dev/banyan/internal/tree"
-	"banyan.dev/banyan/internal/webhook"
 )
 
 const (
@@ -53,13 +52,13 @@ func Setup(h *hub.Hub) {
 		}
 	})
 
-	hub.OnChange(h, guardrailChanged)
-	hub.OnUpdate(h, summaryChanged)
+	h.OnChange(guardrailChanged)
+	h.OnUpdate(summaryChanged)
 	// The type checker's findings are in a policy's status.
-	hub.OnUpdate(h, policyChanged)
-	hub.Reconcile(h, c.report)
-	hub.Reconcile(h, c.reportOnTenant)
-	webhook.Validate(h.Webhook, guardrails, c.review)
+	h.OnUpdate(policyChanged)
+	h.Reconcile(c.report)
+	h.Reconcile(c.reportOnTenant)
+	h.Webhook.Validate(guardrails, c.review)
 }
 
 // Role folds the writing of Guardrails into the hub's admin.
@@ -72,7 +71,7 @@ func Role() client.Object {
 
 func (c controller) run(ctx context.Context, member *fleet.Member, task fleet.Task) error {
 	var objects []client.Object
-	keep := hub.Read(c.hub, func(t *tree.Tree) (keep func(client.ObjectKey) bool) {
+	keep := c.hub.Read(func(t *tree.Tree) (keep func(client.ObjectKey) bool) {
 		if cluster := t.Cluster(member.Name); cluster != nil {
 			objects, keep = ForTenant(t, cluster, task.Name)
 		}
@@ -90,7 +89,7 @@ func (c controller) awaitGuardrails(_ context.Context, member *fleet.Member, wan
 	if want.Existing.Open() {
 		return nil
 	}
-	tasks := hub.Read(c.hub, func(t *tree.Tree) (tasks []fleet.Task) {
+	tasks := c.hub.Read(func(t *tree.Tree) (tasks []fleet.Task) {
 		for _, tenant := range want.Path {
 			if len(of(t, tenant.Name)) > 0 {
 				tasks = append(tasks, fleet.Task{Kind: tenantTask, Name: tenant.Name})
@@ -141,8 +140,8 @@ func (c controller) checkTypes(ctx context.Context, member *fleet.Member, task f
 	if !member.IsHub() {
 		return nil
 	}
-	objects := hub.Read(c.hub, func(t *tree.Tree) []client.Object {
-		if stored := tree.Get[*Stored](t, "", task.Name); needsStandIn(stored) && len(naming(t, task.Name)) > 0 {
+	objects := c.hub.Read(func(t *tree.Tree) []client.Object {
+		if stored := t.Get[*Stored]("", task.Name); needsStandIn(stored) && len(naming(t, task.Name)) > 0 {
 			return []client.Object{standIn(stored)}
 		}
 		return nil
@@ -162,7 +161,7 @@ func (c controller) checkTypes(ctx context.Context, member *fleet.Member, task f
 		return notYet(task, "it has yet to be type-checked")
 	}
 	c.hub.Change(func(change *hub.Change) {
-		if known := tree.Get[*Stored](change.Tree, "", checked.Name); known == nil || known.ResourceVersion != checked.ResourceVersion {
+		if known := change.Tree.Get[*Stored]("", checked.Name); known == nil || known.ResourceVersion != checked.ResourceVersion {
 			change.Tree.Put(checked)
 			for _, guardrail := range naming(change.Tree, task.Name) {
 				rebind(change, guardrail)
@@ -192,13 +191,13 @@ func summaryChanged(change *hub.Change, before, after *v1alpha1.Guardrail) {
 
 func (c controller) report(_ context.Context, pass *hub.Pass, guardrail *v1alpha1.Guardrail) error {
 	tenant := v1alpha1.TenantOf(guardrail)
-	clusters := hub.Read(c.hub, func(t *tree.Tree) []string {
+	clusters := c.hub.Read(func(t *tree.Tree) []string {
 		return t.ClusterNames(func(cluster *v1alpha1.Cluster) bool {
 			// An edit may have lifted it in a cluster that it no longer selects.
 			return Reaches(t, guardrail, cluster) || (guardrail.Generation > 1 && t.Reaches(tenant, cluster))
 		})
 	})
-	verdict := hub.Read(c.hub, func(t *tree.Tree) hub.Verdict { return verdictOn(t, tenant, guardrail) })
+	verdict := c.hub.Read(func(t *tree.Tree) hub.Verdict { return verdictOn(t, tenant, guardrail) })
 	progress := pass.Progress(clusters, func(*tree.Tree, *fleet.Member) []fleet.Task {
 		return []fleet.Task{{Kind: tenantTask, Name: tenant}}
 	})
@@ -235,7 +234,7 @@ func verdictOn(t *tree.Tree, tenant string, guardrail *v1alpha1.Guardrail) hub.V
 // reportOnTenant waits for a verdict on the tenant, so that both are one write.
 func (c controller) reportOnTenant(_ context.Context, _ *hub.Pass, tenant *v1alpha1.Tenant) error {
 	if v1alpha1.Ready(tenant) != nil {
-		tenant.Status.Guardrails = hub.Read(c.hub, func(t *tree.Tree) []v1alpha1.GuardrailInForce { return InForce(t, t.Path(tenant.Name)) })
+		tenant.Status.Guardrails = c.hub.Read(func(t *tree.Tree) []v1alpha1.GuardrailInForce { return InForce(t, t.Path(tenant.Name)) })
 	}
 	return nil
 }

@@ -46,7 +46,7 @@ func bindable(stored *Stored) bool {
 
 // PolicyOf returns the policy that a Guardrail names, or nil.
 func PolicyOf(t *tree.Tree, guardrail *v1alpha1.Guardrail) *Stored {
-	if stored := tree.Get[*Stored](t, "", guardrail.Spec.Policy); bindable(stored) {
+	if stored := t.Get[*Stored]("", guardrail.Spec.Policy); bindable(stored) {
 		return stored
 	}
 	return nil
@@ -55,7 +55,7 @@ func PolicyOf(t *tree.Tree, guardrail *v1alpha1.Guardrail) *Stored {
 // Policies returns the names of the policies that a Guardrail may name, sorted.
 func Policies(t *tree.Tree) []string {
 	var names []string
-	for stored := range tree.In[*Stored](t, "") {
+	for stored := range t.In[*Stored]("") {
 		if bindable(stored) {
 			names = append(names, stored.Name)
 		}
@@ -129,14 +129,14 @@ func selectorsOf(guardrail *v1alpha1.Guardrail) iter.Seq2[string, *metav1.LabelS
 
 // of returns a tenant's own Guardrails, sorted by name.
 func of(t *tree.Tree, tenant string) []*v1alpha1.Guardrail {
-	return slices.SortedFunc(tree.InHome[*v1alpha1.Guardrail](t, tenant), func(a, b *v1alpha1.Guardrail) int { return strings.Compare(a.Name, b.Name) })
+	return slices.SortedFunc(t.InHome[*v1alpha1.Guardrail](tenant), func(a, b *v1alpha1.Guardrail) int { return strings.Compare(a.Name, b.Name) })
 }
 
 // naming returns the Guardrails that name a policy, in no order.
 func naming(t *tree.Tree, policy string) []*v1alpha1.Guardrail {
 	var all []*v1alpha1.Guardrail
-	for tenant := range tree.In[*v1alpha1.Tenant](t, "") {
-		for guardrail := range tree.InHome[*v1alpha1.Guardrail](t, tenant.Name) {
+	for tenant := range t.In[*v1alpha1.Tenant]("") {
+		for guardrail := range t.InHome[*v1alpha1.Guardrail](tenant.Name) {
 			if guardrail.Spec.Policy == policy {
 				all = append(all, guardrail)
 			}

@@ -13,7 +13,6 @@ import (
 
 	"banyan.dev/banyan/api/v1alpha1"
 	"banyan.dev/banyan/internal/access"
-	"banyan.dev/banyan/internal/hub"
 	"banyan.dev/banyan/internal/tree"
 	"banyan.dev/banyan/internal/webhook"
 )
@@ -40,11 +39,11 @@ func (c controller) review(ctx context.Context, review *webhook.Review, before, 
 	if err != nil {
 		return err
 	}
-	refusal := hub.Read(c.hub, func(t *tree.Tree) error { return Authorize(t, access.CallerOf(review), tenant) })
+	refusal := c.hub.Read(func(t *tree.Tree) error { return Authorize(t, access.CallerOf(review), tenant) })
 	if err := review.UnlessAdmin(refusal); err != nil || after == nil || sameSpec {
 		return err
 	}
-	if err := hub.Read(c.hub, func(t *tree.Tree) error { return CheckPlace(t, tenant, before, after) }); err != nil {
+	if err := c.hub.Read(func(t *tree.Tree) error { return CheckPlace(t, tenant, before, after) }); err != nil {
 		return err
 	}
 	return c.reviewPolicy(ctx, review, after)
@@ -59,13 +58,13 @@ func (c controller) reviewPolicy(ctx context.Context, review *webhook.Review, gu
 	if stored.UID == "" || !bindable(stored) {
 		stored = nil
 	}
-	switch problem := hub.Read(c.hub, func(t *tree.Tree) *Problem { return Check(t, guardrail, stored) }); {
+	switch problem := c.hub.Read(func(t *tree.Tree) *Problem { return Check(t, guardrail, stored) }); {
 	case problem == nil || problem.Reason == v1alpha1.ReasonProgressing:
 		return CheckScope(c.hub.Client.RESTMapper(), stored)
 	case problem.Reason == v1alpha1.ReasonPolicyMissing:
 		// An admin may apply or restore the two in any order.
 		review.Warn("this Guardrail does nothing for now: %s", problem)
-		return review.UnlessAdmin(fmt.Errorf("%w. It has: %s", problem, strings.Join(hub.Read(c.hub, Policies), ", ")))
+		return review.UnlessAdmin(fmt.Errorf("%w. It has: %s", problem, strings.Join(c.hub.Read(Policies), ", ")))
 	default:
 		return problem
 	}

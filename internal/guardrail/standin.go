@@ -66,7 +66,7 @@ func findingsOn(t *tree.Tree, stored *Stored) (checked []*Stored, complete bool)
 	if !needsStandIn(stored) {
 		return []*Stored{stored}, true
 	}
-	if other := tree.Get[*Stored](t, "", standInName(stored.Name)); other != nil && other.Annotations[standsForAnnotation] == versionOf(stored) {
+	if other := t.Get[*Stored]("", standInName(stored.Name)); other != nil && other.Annotations[standsForAnnotation] == versionOf(stored) {
 		return []*Stored{stored, other}, true
 	}
 	return []*Stored{stored}, false

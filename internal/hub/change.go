@@ -59,7 +59,7 @@ func (c *Change) Tenants(names ...string) { c.Everywhere(c.hub.tenantTasks(names
 // Cluster asks for all that the tree puts in one cluster to be compiled again.
 func (c *Change) Cluster(member *fleet.Member) {
 	var all []string
-	for tenant := range tree.In[*v1alpha1.Tenant](c.Tree, "") {
+	for tenant := range c.Tree.In[*v1alpha1.Tenant]("") {
 		all = append(all, tenant.Name)
 	}
 	member.Enqueue(c.hub.clusterTasks()...)
@@ -98,7 +98,7 @@ func (c *Change) touch(k *kind, key client.ObjectKey) {
 }
 
 // Touch has an object's status worked out again, outside a change to the tree. It takes no lock on the tree.
-func Touch[T client.Object](h *Hub, key client.ObjectKey) {
+func (h *Hub) Touch[T client.Object](key client.ObjectKey) {
 	h.kinds[reflect.TypeFor[T]()].status.touch(key)
 }
 
@@ -135,7 +135,7 @@ func namespaceTasks(t *tree.Tree, member *fleet.Member, tenants []string) []flee
 		for _, namespace := range member.Namespaces.In(tenant) {
 			add(namespace.Name)
 		}
-		for space := range tree.InHome[*v1alpha1.Space](t, tenant) {
+		for space := range t.InHome[*v1alpha1.Space](tenant) {
 			if member.Namespaces.Named(space.Name).Tenant() != tenant {
 				add(space.Name)
 			}

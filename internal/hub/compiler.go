@@ -15,7 +15,7 @@ import (
 func (h *Hub) Compiler(compile func(t *tree.Tree, cluster *v1alpha1.Cluster, member *fleet.Member, name string) []client.Object) fleet.Handler {
 	return fleet.Handler{Run: func(ctx context.Context, member *fleet.Member, task fleet.Task) error {
 		var objects []client.Object
-		known := Read(h, func(t *tree.Tree) bool {
+		known := h.Read(func(t *tree.Tree) bool {
 			cluster := t.Cluster(member.Name)
 			if cluster != nil {
 				objects = compile(t, cluster, member, task.Name)

@@ -79,7 +79,7 @@ func (h *Hub) CatchUpWithAll(ctx context.Context) error {
 			return err
 		}
 		if wait.PollUntilContextTimeout(ctx, 10*catchUpInterval, catchUpTimeout, true, func(context.Context) (bool, error) {
-			live.Items = Read(h, func(t *tree.Tree) []metav1.PartialObjectMetadata {
+			live.Items = h.Read(func(t *tree.Tree) []metav1.PartialObjectMetadata {
 				return slices.DeleteFunc(live.Items, func(object metav1.PartialObjectMetadata) bool {
 					known := k.get(t, client.ObjectKeyFromObject(&object))
 					return known != nil && known.GetUID() == object.UID

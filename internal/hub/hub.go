@@ -58,7 +58,7 @@ func New(mgr manager.Manager, direct client.WithWatch, door *webhook.Server) (*H
 }
 
 // Read calls a function that only computes: the tree is locked while it runs, and it must not call Read again.
-func Read[T any](h *Hub, read func(*tree.Tree) T) T {
+func (h *Hub) Read[T any](read func(*tree.Tree) T) T {
 	h.mu.RLock()
 	defer h.mu.RUnlock()
 	return read(h.tree)
@@ -80,7 +80,7 @@ func (h *Hub) Idle() bool {
 			return false
 		}
 	}
-	return !slices.ContainsFunc(Read(h, (*tree.Tree).Clusters), func(cluster *v1alpha1.Cluster) bool {
+	return !slices.ContainsFunc(h.Read((*tree.Tree).Clusters), func(cluster *v1alpha1.Cluster) bool {
 		member, health := h.Fleet.Member(cluster.Name)
 		return health.Connecting() || (health.Connected() && !member.Idle())
 	})

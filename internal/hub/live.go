@@ -33,7 +33,7 @@ func (h *Hub) CatchUp(ctx context.Context, tenant string) error {
 			if err := h.Client.Get(ctx, client.ObjectKey{Name: tenant}, live); client.IgnoreNotFound(err) != nil {
 				return false, err
 			}
-			known := Read(h, func(t *tree.Tree) *v1alpha1.Tenant { return tree.Get[*v1alpha1.Tenant](t, "", tenant) })
+			known := h.Read(func(t *tree.Tree) *v1alpha1.Tenant { return t.Get[*v1alpha1.Tenant]("", tenant) })
 			if known == nil {
 				return live.UID == "", nil
 			}
@@ -56,7 +56,7 @@ func (h *Hub) HomeTenant(ctx context.Context, namespace string) (string, error) 
 	if !ok {
 		return "", fmt.Errorf("namespace %q is no tenant's home; use the namespace %s", namespace, v1alpha1.HomeOf("<tenant>"))
 	}
-	if Read(h, func(t *tree.Tree) bool { return t.Path(tenant) == nil }) {
+	if h.Read(func(t *tree.Tree) bool { return t.Path(tenant) == nil }) {
 		return tenant, h.CatchUp(ctx, tenant)
 	}
 	return tenant, nil

@@ -67,7 +67,7 @@ func (p *Pass) Progress(clusters []string, tasks func(*tree.Tree, *fleet.Member)
 		case !health.Connected():
 			unreachable = append(unreachable, cluster)
 		case !member.Settled():
-			progress := member.Progress(Read(h, func(t *tree.Tree) []fleet.Task { return tasks(t, member) }), p.touch.tick, waiter)
+			progress := member.Progress(h.Read(func(t *tree.Tree) []fleet.Task { return tasks(t, member) }), p.touch.tick, waiter)
 			if progress.Pending {
 				pending = append(pending, cluster)
 			} else if progress.Err != nil {

@@ -29,8 +29,8 @@ const (
 
 // Reconcile keeps a kind in the tree, and adds a step that runs for each object that was changed or touched.
 // The step gets a copy, and no lock is held. What the steps change of its status and metadata is then written.
-func Reconcile[T client.Object](h *Hub, step func(ctx context.Context, pass *Pass, object T) error) {
-	k := kindOf[T](h)
+func (h *Hub) Reconcile[T client.Object](step func(ctx context.Context, pass *Pass, object T) error) {
+	k := h.kindOf[T]()
 	if k.status == nil {
 		k.status = &reconciler{hub: h, kind: k, touches: map[client.ObjectKey]touch{}, queue: fair.New(firstRetry, h.owners.ofObject)}
 		h.Go(k.status.run)
@@ -92,7 +92,7 @@ func (r *reconciler) run(ctx context.Context) error {
 
 func (r *reconciler) reconcile(ctx context.Context, key client.ObjectKey) error {
 	pass := &Pass{reconciler: r, key: key}
-	stored := Read(r.hub, func(t *tree.Tree) client.Object {
+	stored := r.hub.Read(func(t *tree.Tree) client.Object {
 		object := r.kind.get(t, key)
 		r.mu.Lock()
 		defer r.mu.Unlock()

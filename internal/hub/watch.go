@@ -27,14 +27,14 @@ type kind struct {
 	status   *reconciler
 }
 
-func kindOf[T client.Object](h *Hub) *kind {
+func (h *Hub) kindOf[T client.Object]() *kind {
 	goType := reflect.TypeFor[T]()
 	if h.kinds[goType] == nil {
 		h.kinds[goType] = &kind{
 			object: reflect.New(goType.Elem()).Interface().(client.Object),
 			timers: map[client.ObjectKey]*time.Timer{},
 			get: func(t *tree.Tree, key client.ObjectKey) client.Object {
-				if object := tree.Get[T](t, key.Namespace, key.Name); !reflect.ValueOf(object).IsNil() {
+				if object := t.Get[T](key.Namespace, key.Name); !reflect.ValueOf(object).IsNil() {
 					return object
 				}
 				return nil
@@ -47,14 +47,14 @@ func kindOf[T client.Object](h *Hub) *kind {
 // OnChange keeps a kind in the tree, and adds a call for each change to more than an object's status.
 // The tree already holds the change, and is locked. Before is nil for a new object, and after for a deleted one.
 // Objects that are there when the manager starts cause no call: each cluster's connecting covers them.
-func OnChange[T client.Object](h *Hub, call func(change *Change, before, after T)) {
-	k := kindOf[T](h)
+func (h *Hub) OnChange[T client.Object](call func(change *Change, before, after T)) {
+	k := h.kindOf[T]()
 	k.onChange = append(k.onChange, untyped(call))
 }
 
 // OnUpdate is OnChange for every change, to the status too.
-func OnUpdate[T client.Object](h *Hub, call func(change *Change, before, after T)) {
-	k := kindOf[T](h)
+func (h *Hub) OnUpdate[T client.Object](call func(change *Change, before, after T)) {
+	k := h.kindOf[T]()
 	k.onUpdate = append(k.onUpdate, untyped(call))
 }
 
@@ -67,8 +67,8 @@ func untyped[T client.Object](call func(*Change, T, T)) func(*Change, client.Obj
 }
 
 // Expires makes an object count as changed at the time that the function gives for it.
-func Expires[T client.Object](h *Hub, expiry func(T) (time.Time, bool)) {
-	kindOf[T](h).expiry = func(object client.Object) (time.Time, bool) { return expiry(object.(T)) }
+func (h *Hub) Expires[T client.Object](expiry func(T) (time.Time, bool)) {
+	h.kindOf[T]().expiry = func(object client.Object) (time.Time, bool) { return expiry(object.(T)) }
 }
 
 // run loads the tree, and only then starts what acts on it.

@@ -48,7 +48,7 @@ func (c controller) run(ctx context.Context, member *fleet.Member, task fleet.Ta
 	if existing != nil && existing.Terminating {
 		return nil
 	}
-	want := hub.Read(c.hub, func(t *tree.Tree) *desired.Namespace {
+	want := c.hub.Read(func(t *tree.Tree) *desired.Namespace {
 		if cluster := t.Cluster(member.Name); cluster != nil {
 			return compile.Namespace(t, cluster, task.Name, existing, access.RolesOf(member))
 		}

@@ -32,12 +32,12 @@ func setupIndex(h *hub.Hub) {
 	h.Handle(indexTask, hub.PerTenant, fleet.Handler{Run: i.run})
 	h.OnNamespace(i.namespaceChanged)
 	h.OnConnect(func(_ context.Context, change *hub.Change, _ *fleet.Member) { i.reindexAll(change) })
-	hub.OnChange(h, func(change *hub.Change, _, _ *v1alpha1.Cluster) { i.reindexAll(change) })
+	h.OnChange(func(change *hub.Change, _, _ *v1alpha1.Cluster) { i.reindexAll(change) })
 }
 
 func (i indexer) reindexAll(change *hub.Change) {
 	if onHub, _ := i.hub.Fleet.Member(v1alpha1.HubCluster); onHub != nil {
-		for tenant := range tree.In[*v1alpha1.Tenant](change.Tree, "") {
+		for tenant := range change.Tree.In[*v1alpha1.Tenant]("") {
 			onHub.Enqueue(fleet.Task{Kind: indexTask, Name: tenant.Name})
 		}
 	}
@@ -67,7 +67,7 @@ func (i indexer) run(ctx context.Context, onHub *fleet.Member, task fleet.Task) 
 	}
 	var indexes []client.Object
 	unseen := sets.New[string]()
-	for _, cluster := range hub.Read(i.hub, (*tree.Tree).Clusters) {
+	for _, cluster := range i.hub.Read((*tree.Tree).Clusters) {
 		if member, _ := i.hub.Fleet.Member(cluster.Name); member == nil {
 			unseen.Insert(cluster.Name)
 		} else if namespaces := member.Namespaces.In(task.Name); len(namespaces) > 0 {

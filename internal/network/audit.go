@@ -53,8 +53,8 @@ func namespaceOf(p *networkingv1.NetworkPolicy) string {
 
 func (v *views) touch(namespace *tree.Namespace) {
 	if tenant := namespace.Tenant(); tenant != "" {
-		hub.Touch[*v1alpha1.Tenant](v.hub, client.ObjectKey{Name: tenant})
-		hub.Touch[*v1alpha1.NamespaceNetwork](v.hub, client.ObjectKey{Namespace: v1alpha1.HomeOf(tenant), Name: namespace.Name})
+		v.hub.Touch[*v1alpha1.Tenant](client.ObjectKey{Name: tenant})
+		v.hub.Touch[*v1alpha1.NamespaceNetwork](client.ObjectKey{Namespace: v1alpha1.HomeOf(tenant), Name: namespace.Name})
 	}
 }
 
@@ -124,7 +124,7 @@ func warnOfWide(review *webhook.Review, wide leaks) {
 func (v *views) audit(pass *hub.Pass, tenant *v1alpha1.Tenant) {
 	var own, below leaks
 	var whole bool
-	stored := hub.Read(v.hub, func(t *tree.Tree) *v1alpha1.Tenant {
+	stored := v.hub.Read(func(t *tree.Tree) *v1alpha1.Tenant {
 		own, whole = v.leaksOf(t, t.Path(tenant.Name))
 		stored := cmp.Or(t.Tenant(tenant.Name), tenant)
 		// A change waits for the whole subtree. After that, nothing done further down takes an ancestor's Ready away.

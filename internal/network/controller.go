@@ -29,8 +29,8 @@ func Setup(h *hub.Hub) {
 	h.Fleet.Generates(fleet.Kind{Object: &networkingv1.NetworkPolicy{}})
 	c := controller{h, setupViews(h)}
 
-	hub.OnChange(h, tenantChanged)
-	hub.OnChange(h, func(change *hub.Change, before, after *v1alpha1.NamespaceNetwork) {
+	h.OnChange(tenantChanged)
+	h.OnChange(func(change *hub.Change, before, after *v1alpha1.NamespaceNetwork) {
 		own := cmp.Or(after, before)
 		change.Everywhere(fleet.Task{Kind: fleet.NamespaceTask, Name: own.Name})
 		if tenant := change.Tree.Tenant(v1alpha1.TenantOf(own)); tenant != nil {
@@ -39,14 +39,14 @@ func Setup(h *hub.Hub) {
 	})
 	h.OnOutcome(func(member *fleet.Member, task fleet.Task) {
 		if tenant := member.Namespaces.Named(task.Name).Tenant(); tenant != "" && task.Kind == fleet.NamespaceTask {
-			hub.Touch[*v1alpha1.NamespaceNetwork](h, client.ObjectKey{Namespace: v1alpha1.HomeOf(tenant), Name: task.Name})
+			h.Touch[*v1alpha1.NamespaceNetwork](client.ObjectKey{Namespace: v1alpha1.HomeOf(tenant), Name: task.Name})
 		}
 	})
-	hub.Reconcile(h, c.reportTenant)
-	hub.Reconcile(h, c.reportNamespace)
-	webhook.Validate(h.Webhook, v1alpha1.Resource("tenants"), c.reviewTenant)
-	webhook.Validate(h.Webhook, v1alpha1.Resource("namespacenetworks"), c.reviewNamespace)
-	webhook.Validate(h.Webhook, v1alpha1.Resource("clusters"), c.reviewCluster)
+	h.Reconcile(c.reportTenant)
+	h.Reconcile(c.reportNamespace)
+	h.Webhook.Validate(v1alpha1.Resource("tenants"), c.reviewTenant)
+	h.Webhook.Validate(v1alpha1.Resource("namespacenetworks"), c.reviewNamespace)
+	h.Webhook.Validate(v1alpha1.Resource("clusters"), c.reviewCluster)
 }
 
 // tenantChanged follows a subtree into, or out of, what its receivers are openable to.
@@ -61,14 +61,14 @@ func tenantChanged(change *hub.Change, before, after *v1alpha1.Tenant) {
 }
 
 func (c controller) reportTenant(_ context.Context, pass *hub.Pass, tenant *v1alpha1.Tenant) error {
-	tenant.Status.Network = hub.Read(c.hub, func(t *tree.Tree) v1alpha1.NetworkInForce { return OfTenant(t, t.Path(tenant.Name)).InForce() })
+	tenant.Status.Network = c.hub.Read(func(t *tree.Tree) v1alpha1.NetworkInForce { return OfTenant(t, t.Path(tenant.Name)).InForce() })
 	c.views.audit(pass, tenant)
 	return nil
 }
 
 func (c controller) reportNamespace(_ context.Context, pass *hub.Pass, own *v1alpha1.NamespaceNetwork) error {
 	var clusters []string
-	verdict := hub.Read(c.hub, func(t *tree.Tree) hub.Verdict {
+	verdict := c.hub.Read(func(t *tree.Tree) hub.Verdict {
 		path, detached := t.Trace(v1alpha1.TenantOf(own))
 		if detached != nil {
 			return hub.Verdict(*detached)
@@ -87,7 +87,7 @@ func (c controller) reportNamespace(_ context.Context, pass *hub.Pass, own *v1al
 		})
 	}
 	if verdict.InForce() {
-		wide := hub.Read(c.hub, func(t *tree.Tree) leaks {
+		wide := c.hub.Read(func(t *tree.Tree) leaks {
 			all, _ := c.views.leaksOf(t, t.Path(v1alpha1.TenantOf(own)))
 			return slices.DeleteFunc(all.enforced(), func(l leak) bool { return l.namespace.Name != own.Name })
 		})
@@ -104,7 +104,7 @@ func (c controller) reviewTenant(_ context.Context, review *webhook.Review, befo
 	if after == nil {
 		return nil
 	}
-	return hub.Read(c.hub, func(t *tree.Tree) error {
+	return c.hub.Read(func(t *tree.Tree) error {
 		warnOfMissing(t, review, after.Name, after.Spec.Network.AllowFrom)
 		if before != nil && (before.Spec.Parent != after.Spec.Parent || !reflect.DeepEqual(before.Spec.Network, after.Spec.Network)) {
 			var all leaks
@@ -126,11 +126,11 @@ func (c controller) reviewNamespace(ctx context.Context, review *webhook.Review,
 	if err != nil && before == nil {
 		return err
 	}
-	refusal := hub.Read(c.hub, func(t *tree.Tree) error { return AuthorizeNamespace(t, access.CallerOf(review), tenant, before, after) })
+	refusal := c.hub.Read(func(t *tree.Tree) error { return AuthorizeNamespace(t, access.CallerOf(review), tenant, before, after) })
 	if err := review.UnlessAdmin(refusal); err != nil {
 		return err
 	}
-	warnOfWide(review, hub.Read(c.hub, func(t *tree.Tree) leaks {
+	warnOfWide(review, c.hub.Read(func(t *tree.Tree) leaks {
 		path := t.Path(tenant)
 		wide, _ := c.views.tooWide(t, path, func(namespace string) Reach {
 			if namespace == cmp.Or(after, before).Name {
@@ -146,7 +146,7 @@ func (c controller) reviewNamespace(ctx context.Context, review *webhook.Review,
 	if !slices.ContainsFunc(c.hub.Fleet.Members(), func(member *fleet.Member) bool { return member.Namespaces.Named(after.Name).Tenant() == tenant }) {
 		review.Warn("tenant %q has no namespace %q for now; this will hold when it has", tenant, after.Name)
 	}
-	return hub.Read(c.hub, func(t *tree.Tree) error {
+	return c.hub.Read(func(t *tree.Tree) error {
 		warnOfMissing(t, review, tenant, after.Spec.AllowFrom)
 		return CheckNamespace(t, t.Path(tenant), before, after)
 	})

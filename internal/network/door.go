@@ -115,12 +115,12 @@ func receivers(t *tree.Tree, names []string) iter.Seq2[string, string] {
 		return slices.Contains(names, tenant)
 	}
 	return func(yield func(receiver, writers string) bool) {
-		for tenant := range tree.In[*v1alpha1.Tenant](t, "") {
+		for tenant := range t.In[*v1alpha1.Tenant]("") {
 			spec := tenant.Spec.Network
 			if slices.ContainsFunc(slices.Concat(spec.AllowFrom, spec.OpenableTo), isNamed) && !yield(tenant.Name, tenant.Spec.Parent) {
 				return
 			}
-			for own := range tree.InHome[*v1alpha1.NamespaceNetwork](t, tenant.Name) {
+			for own := range t.InHome[*v1alpha1.NamespaceNetwork](tenant.Name) {
 				if slices.ContainsFunc(own.Spec.AllowFrom, isNamed) && !yield(tenant.Name, tenant.Name) {
 					return
 				}

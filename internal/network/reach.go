@@ -64,7 +64,7 @@ func (r Reach) descend(t *tree.Tree, tenant *v1alpha1.Tenant) Reach {
 // Of returns what holds for one namespace of the path's tenant.
 func Of(t *tree.Tree, path tree.Path, namespace string) Reach {
 	tenant := OfTenant(t, path)
-	return ofNamespace(t, tenant, tree.Get[*v1alpha1.NamespaceNetwork](t, v1alpha1.HomeOf(tenant.Tenant), namespace))
+	return ofNamespace(t, tenant, t.Get[*v1alpha1.NamespaceNetwork](v1alpha1.HomeOf(tenant.Tenant), namespace))
 }
 
 // ofNamespace takes nil for a namespace that has no NamespaceNetwork.

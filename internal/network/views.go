@@ -212,7 +212,7 @@ func (v *views) guard(ctx context.Context, member *fleet.Member, task fleet.Task
 
 // followNodes has the policies written again if the nodes have changed what they trust.
 func (v *views) followNodes(_ context.Context, member *fleet.Member, _ fleet.Task) error {
-	seen, cluster := v.of(member), hub.Read(v.hub, func(t *tree.Tree) *v1alpha1.Cluster { return t.Cluster(member.Name) })
+	seen, cluster := v.of(member), v.hub.Read(func(t *tree.Tree) *v1alpha1.Cluster { return t.Cluster(member.Name) })
 	if seen == nil || cluster == nil {
 		return nil
 	}

@@ -123,7 +123,7 @@ func wideSeats(t *tree.Tree, name string, local access.LocalRoles) (seats []seat
 	if cluster == nil || cluster.DeletionTimestamp != nil {
 		return nil
 	}
-	for tenant := range tree.In[*v1alpha1.Tenant](t, "") {
+	for tenant := range t.In[*v1alpha1.Tenant]("") {
 		seats = append(seats, seatsOf(name, false, access.ClusterWide(t, cluster, tenant.Name, local)...)...)
 	}
 	return seats

@@ -49,7 +49,7 @@ func (p *planner) strainedBudgets() map[string]sets.Set[corev1.ResourceName] {
 			}
 		}
 	}
-	for before, after := range editsOf[*v1alpha1.Tenant](p) {
+	for before, after := range p.editsOf[*v1alpha1.Tenant]() {
 		if after != nil && p.after.Path(after.Name) != nil {
 			strain(after, func(name corev1.ResourceName, limit resource.Quantity) bool {
 				if before == nil {

@@ -28,7 +28,7 @@ type edit struct{ before, after client.Object }
 func (e edit) object() client.Object { return cmp.Or(e.after, e.before) }
 
 // editsOf yields the edits of one kind.
-func editsOf[T client.Object](p *planner) iter.Seq2[T, T] {
+func (p *planner) editsOf[T client.Object]() iter.Seq2[T, T] {
 	return func(yield func(before, after T) bool) {
 		for _, e := range p.edits {
 			before, had := e.before.(T)
@@ -40,8 +40,8 @@ func editsOf[T client.Object](p *planner) iter.Seq2[T, T] {
 	}
 }
 
-func edited[T client.Object](p *planner) bool {
-	for range editsOf[T](p) {
+func (p *planner) edited[T client.Object]() bool {
+	for range p.editsOf[T]() {
 		return true
 	}
 	return false
@@ -78,7 +78,7 @@ func (p *planner) apply(change Change) {
 			p.after.Remove(e.before)
 		}
 	}
-	if edited[*rbacv1.ClusterRole](p) {
+	if p.edited[*rbacv1.ClusterRole]() {
 		for _, t := range []*tree.Tree{p.before, p.after} {
 			for _, role := range hubRoles(t).Aggregated() {
 				t.Put(role)
@@ -143,7 +143,7 @@ func Same(a, b client.Object) bool {
 
 func hubRoles(t *tree.Tree) roles.Set {
 	set := roles.Set{}
-	for role := range tree.In[*rbacv1.ClusterRole](t, "") {
+	for role := range t.In[*rbacv1.ClusterRole]("") {
 		set[role.Name] = role
 	}
 	return set
@@ -181,9 +181,9 @@ func (p *planner) reach() sets.Set[string] {
 		own.Insert(namespace.Tenant(), p.Namespaces.Named(place.Cluster, place.Namespace).Tenant())
 	}
 	tops.Delete("")
-	if edited[*v1alpha1.Cluster](p) || p.rulesPodsEverywhere() {
+	if p.edited[*v1alpha1.Cluster]() || p.rulesPodsEverywhere() {
 		for _, t := range []*tree.Tree{p.before, p.after} {
-			for tenant := range tree.In[*v1alpha1.Tenant](t, "") {
+			for tenant := range t.In[*v1alpha1.Tenant]("") {
 				own.Insert(tenant.Name)
 			}
 		}
@@ -226,8 +226,8 @@ func (p *planner) sees(tenant string) bool {
 
 // bindersOf returns the tenants that have a Guardrail on a policy.
 func (p *planner) bindersOf(policy string) (tenants []string) {
-	for tenant := range tree.In[*v1alpha1.Tenant](p.after, "") {
-		for bound := range tree.InHome[*v1alpha1.Guardrail](p.after, tenant.Name) {
+	for tenant := range p.after.In[*v1alpha1.Tenant]("") {
+		for bound := range p.after.InHome[*v1alpha1.Guardrail](tenant.Name) {
 			if bound.Spec.Policy == policy {
 				tenants = append(tenants, tenant.Name)
 			}
@@ -238,7 +238,7 @@ func (p *planner) bindersOf(policy string) (tenants []string) {
 
 // changedHubRoles returns the hub's ClusterRoles that come, go or have other rules, by aggregation too.
 func (p *planner) changedHubRoles() (names []string) {
-	if !edited[*rbacv1.ClusterRole](p) {
+	if !p.edited[*rbacv1.ClusterRole]() {
 		return nil
 	}
 	before, after := hubRoles(p.before), hubRoles(p.after)

@@ -24,7 +24,7 @@ func (p *planner) findRefusedHosts(ctx context.Context) {
 			reserved = append(reserved, holding.Name)
 		}
 	}
-	anyHeld := slices.ContainsFunc(slices.Collect(tree.In[*v1alpha1.Tenant](p.after, "")), func(tenant *v1alpha1.Tenant) bool { return tenant.Spec.Domains != nil })
+	anyHeld := slices.ContainsFunc(slices.Collect(p.after.In[*v1alpha1.Tenant]("")), func(tenant *v1alpha1.Tenant) bool { return tenant.Spec.Domains != nil })
 	rebound := map[string][]string{}
 	for _, o := range p.outcomes {
 		if was, will := ruling(o.was), ruling(o.will); anyHeld && o.was.Existing != nil && will != nil &&
@@ -56,7 +56,7 @@ func (p *planner) findRefusedHosts(ctx context.Context) {
 }
 
 func (p *planner) visibleNamespaces(cluster string) (names []string) {
-	for tenant := range tree.In[*v1alpha1.Tenant](p.after, "") {
+	for tenant := range p.after.In[*v1alpha1.Tenant]("") {
 		if p.sees(tenant.Name) {
 			for _, namespace := range p.Of(cluster, tenant.Name) {
 				names = append(names, namespace.Name)

@@ -32,7 +32,7 @@ func (p *planner) findLacks(hasCluster bool) {
 	var unplaced []string
 	for tenant := range p.tenants {
 		for _, t := range []*tree.Tree{p.before, p.after} {
-			for s := range tree.InHome[*v1alpha1.Space](t, tenant) {
+			for s := range t.InHome[*v1alpha1.Space](tenant) {
 				if !placed(p.before, s) && !placed(p.after, s) && t.Path(tenant) != nil {
 					unplaced = append(unplaced, s.Name)
 				}
@@ -52,7 +52,7 @@ func (p *planner) findLacksOf(t *tree.Tree, object client.Object, moved bool) {
 	case *v1alpha1.Tenant:
 		if tenant = object.Name; moved {
 			for _, above := range t.Lineage(object.Spec.Parent) {
-				grants = slices.AppendSeq(grants, tree.InHome[*v1alpha1.Grant](t, above))
+				grants = slices.AppendSeq(grants, t.InHome[*v1alpha1.Grant](above))
 			}
 		}
 	case *v1alpha1.Grant:

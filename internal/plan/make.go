@@ -114,9 +114,9 @@ func newPlanner(state State, change Change) *planner {
 		p.Sees = func(string) bool { return true }
 	}
 	p.before = state.Tree.Snapshot(state.Namespaces.Named)
-	for tenant := range tree.In[*v1alpha1.Tenant](state.Tree, "") {
+	for tenant := range state.Tree.In[*v1alpha1.Tenant]("") {
 		if !p.Sees(tenant.Name) {
-			for grant := range tree.InHome[*v1alpha1.Grant](state.Tree, tenant.Name) {
+			for grant := range state.Tree.InHome[*v1alpha1.Grant](tenant.Name) {
 				p.before.Remove(grant)
 			}
 		}

@@ -63,7 +63,7 @@ func (p *planner) grantersToAccounts() sets.Set[string] {
 	for place := range p.relabelled {
 		names = append(names, place.Namespace)
 	}
-	for before, after := range editsOf[*v1alpha1.Tenant](p) {
+	for before, after := range p.editsOf[*v1alpha1.Tenant]() {
 		if before == nil || after == nil || before.Spec.Parent == after.Spec.Parent {
 			continue
 		}
@@ -95,7 +95,7 @@ func (p *planner) namesIn(cluster string) []string {
 			names = append(names, namespace.Name)
 		}
 		for _, t := range []*tree.Tree{p.before, p.after} {
-			for s := range tree.InHome[*v1alpha1.Space](t, tenant) {
+			for s := range t.InHome[*v1alpha1.Space](tenant) {
 				if in := t.Cluster(cluster); in != nil && space.Wants(t, s, in) {
 					names = append(names, s.Name)
 				}

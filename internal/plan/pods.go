@@ -62,7 +62,7 @@ func (o outcome) loses(pass func(role string) bool) bool {
 // guardsOtherwise reports whether a Guardrail is new to a namespace, or is changed, or has its policy changed.
 func (p *planner) guardsOtherwise(o outcome) bool {
 	for _, tenant := range o.will.Path {
-		for bound := range tree.InHome[*v1alpha1.Guardrail](p.after, tenant.Name) {
+		for bound := range p.after.InHome[*v1alpha1.Guardrail](tenant.Name) {
 			if !o.was.Path.Contains(tenant.Name) || o.was.Cluster != o.will.Cluster || Stored(p.before, bound) != bound ||
 				guardrail.PolicyOf(p.before, bound) != guardrail.PolicyOf(p.after, bound) {
 				return true
@@ -74,8 +74,8 @@ func (p *planner) guardsOtherwise(o outcome) bool {
 
 // rulesPodsEverywhere reports whether the change may refuse pods of tenants that it does not otherwise touch.
 func (p *planner) rulesPodsEverywhere() bool {
-	if edited[*podsecurity.SCC](p) || slices.ContainsFunc(p.changedHubRoles(), func(name string) bool {
-		return givesSCC(tree.Get[*rbacv1.ClusterRole](p.before, "", name))
+	if p.edited[*podsecurity.SCC]() || slices.ContainsFunc(p.changedHubRoles(), func(name string) bool {
+		return givesSCC(p.before.Get[*rbacv1.ClusterRole]("", name))
 	}) {
 		return true
 	}
@@ -91,7 +91,7 @@ func (p *planner) rulesPodsEverywhere() bool {
 		}
 	}
 	// A toleration that one tenant is given is refused to all others.
-	return edited[*v1alpha1.Tenant](p) && slices.ContainsFunc(p.before.Clusters(), func(cluster *v1alpha1.Cluster) bool {
+	return p.edited[*v1alpha1.Tenant]() && slices.ContainsFunc(p.before.Clusters(), func(cluster *v1alpha1.Cluster) bool {
 		return !reflect.DeepEqual(confine.Policies(p.before, cluster), confine.Policies(p.after, cluster))
 	})
 }
@@ -102,7 +102,7 @@ func (p *planner) mayGiveSCC(role string) bool {
 }
 
 func (p *planner) hubRoleFor(role string) *rbacv1.ClusterRole {
-	return tree.Get[*rbacv1.ClusterRole](p.before, "", access.OriginOf(access.GrantedAs(role)))
+	return p.before.Get[*rbacv1.ClusterRole]("", access.OriginOf(access.GrantedAs(role)))
 }
 
 func (p *planner) lacksRules(role string) bool {

@@ -54,7 +54,7 @@ func TestLookingAtEveryTenantFindsNoMore(t *testing.T) {
 
 		all := newPlanner(state, change)
 		all.tenants = sets.New[string]()
-		for tenant := range tree.In[*v1alpha1.Tenant](state.Tree, "") {
+		for tenant := range state.Tree.In[*v1alpha1.Tenant]("") {
 			all.tenants.Insert(tenant.Name)
 		}
 		if len(Reach(state, change)) < len(all.tenants) {

@@ -21,7 +21,6 @@ import (
 	"banyan.dev/banyan/internal/fleet"
 	"banyan.dev/banyan/internal/guardrail"
 	"banyan.dev/banyan/internal/share"
-	"banyan.dev/banyan/internal/tree"
 )
 
 // The values of the label banyan.dev/generated on a namespace's People and Limits.
@@ -34,7 +33,7 @@ const (
 // restore. It compares what the member holds with what the tree compiles to. The cluster is one of the tree's.
 func Resume(ctx context.Context, state State, cluster *v1alpha1.Cluster) *Plan {
 	r := resumption{newPlanner(state, Change{}), cluster}
-	for tenant := range tree.In[*v1alpha1.Tenant](r.after, "") {
+	for tenant := range r.after.In[*v1alpha1.Tenant]("") {
 		r.tenants.Insert(tenant.Name)
 	}
 	local := audit.LocalRoles(r.memberRoles(ctx, cluster.Name))

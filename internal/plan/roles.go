@@ -25,7 +25,7 @@ func (p *planner) localRoles(ctx context.Context, cluster string) (before, after
 	switch {
 	case cluster == v1alpha1.HubCluster:
 		return audit.LocalRoles(hubRoles(p.before)), audit.LocalRoles(hubRoles(p.after))
-	case edited[*rbacv1.ClusterRole](p):
+	case p.edited[*rbacv1.ClusterRole]():
 		if p.read.roles[cluster] == nil {
 			p.read.roles[cluster] = p.memberRoles(ctx, cluster)
 		}
@@ -132,13 +132,13 @@ func (c *roleChanges) sorted(keep func(name string) bool) (all []Role) {
 func (p *planner) compareRoles(ctx context.Context) {
 	var changes roleChanges
 	written := sets.New[string]()
-	for before, after := range editsOf[*rbacv1.Role](p) {
+	for before, after := range p.editsOf[*rbacv1.Role]() {
 		role, none := cmp.Or(after, before), &rbacv1.Role{}
 		shown := fmt.Sprintf("%s %s/%s", roles.NamespacedKind, role.Namespace, role.Name)
 		changes.add(roleAt{Place{v1alpha1.HubCluster, role.Namespace}, role.Name}, shown, cmp.Or(before, none).Rules, cmp.Or(after, none).Rules)
 		written.Insert(shown)
 	}
-	for before, after := range editsOf[*rbacv1.ClusterRole](p) {
+	for before, after := range p.editsOf[*rbacv1.ClusterRole]() {
 		written.Insert(cmp.Or(after, before).Name)
 	}
 	if len(written) == 0 {
@@ -146,7 +146,7 @@ func (p *planner) compareRoles(ctx context.Context) {
 	}
 
 	for _, cluster := range p.after.Clusters() {
-		if former := p.before.Cluster(cluster.Name); former != nil && edited[*rbacv1.ClusterRole](p) {
+		if former := p.before.Cluster(cluster.Name); former != nil && p.edited[*rbacv1.ClusterRole]() {
 			localBefore, localAfter := p.localRoles(ctx, cluster.Name)
 			before, after := rulesIn(p.before, former, localBefore), rulesIn(p.after, cluster, localAfter)
 			for name := range sets.KeySet(before).Union(sets.KeySet(after)) {

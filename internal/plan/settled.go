@@ -44,7 +44,7 @@ func (s *settled) Named(cluster, name string) *tree.Namespace {
 
 func (s *settled) Of(cluster, tenant string) (namespaces []*tree.Namespace) {
 	names := slices.Clone(s.labelled[Place{cluster, v1alpha1.HomeOf(tenant)}])
-	for space := range tree.InHome[*v1alpha1.Space](s.tree, tenant) {
+	for space := range s.tree.InHome[*v1alpha1.Space](tenant) {
 		names = append(names, space.Name)
 	}
 	for _, name := range distinct(names) {

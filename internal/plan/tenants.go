@@ -79,7 +79,7 @@ func settingsOf(t *tree.Tree, path tree.Path) map[string]string {
 	reach := network.OfTenant(t, path)
 	var guardrails []string
 	for _, tenant := range path {
-		for guardrail := range tree.InHome[*v1alpha1.Guardrail](t, tenant.Name) {
+		for guardrail := range t.InHome[*v1alpha1.Guardrail](tenant.Name) {
 			guardrails = append(guardrails, tenant.Name+"/"+guardrail.Name)
 		}
 	}

@@ -47,7 +47,7 @@ func CheckRoom(name string, stored []SCC) error {
 func InForce(t *tree.Tree) (sccs []*SCC, leftOut map[string]error) {
 	sccs, leftOut = BuiltIn(), map[string]error{}
 	builtIn := len(sccs)
-	for _, stored := range slices.SortedFunc(tree.In[*SCC](t, ""), func(a, b *SCC) int {
+	for _, stored := range slices.SortedFunc(t.In[*SCC](""), func(a, b *SCC) int {
 		return cmp.Or(a.CreationTimestamp.Compare(b.CreationTimestamp.Time), cmp.Compare(a.Name, b.Name))
 	}) {
 		switch shipped, err := position(sccs[:builtIn], stored.Name), Check(stored); {

@@ -60,7 +60,7 @@ func Setup(h *hub.Hub) {
 	}))
 	h.Handle(socketsTask, hub.PerCluster, fleet.Handler{Run: c.warnOfSockets})
 
-	hub.OnChange(h, func(change *hub.Change, before, after *rbacv1.ClusterRole) {
+	h.OnChange(func(change *hub.Change, before, after *rbacv1.ClusterRole) {
 		if strings.HasPrefix(cmp.Or(after, before).Name, rolePrefix) {
 			change.Everywhere(fleet.Task{Kind: rolesTask})
 		}
@@ -77,10 +77,10 @@ func Setup(h *hub.Hub) {
 func SetupAPI(h *hub.Hub) {
 	c := &controller{hub: h}
 	h.Handle(storeTask, hub.PerCluster, fleet.Handler{Run: c.storeBuiltIn})
-	hub.OnChange(h, func(change *hub.Change, _, _ *SCC) {
+	h.OnChange(func(change *hub.Change, _, _ *SCC) {
 		change.Everywhere(fleet.Task{Kind: policiesTask}, fleet.Task{Kind: rolesTask}, fleet.Task{Kind: storeTask})
 	})
-	webhook.Validate(h.Webhook, Resource, c.review)
+	h.Webhook.Validate(Resource, c.review)
 }
 
 var errDisconnected = errors.New("the connection has ended")
@@ -98,7 +98,7 @@ func Roles(t *tree.Tree, local access.LocalRoles) (objects []client.Object) {
 	for _, s := range sccs {
 		role := Role(s.Name)
 		_, taken := local(role.Name)
-		if onHub := tree.Get[*rbacv1.ClusterRole](t, "", role.Name); !taken && (onHub == nil || onHub.Labels[v1alpha1.GeneratedLabel] != "") {
+		if onHub := t.Get[*rbacv1.ClusterRole]("", role.Name); !taken && (onHub == nil || onHub.Labels[v1alpha1.GeneratedLabel] != "") {
 			objects = append(objects, role)
 		}
 	}
@@ -111,9 +111,9 @@ func (c *controller) storeBuiltIn(ctx context.Context, member *fleet.Member, _ f
 		return nil
 	}
 	var leftOut map[string]error
-	missing := hub.Read(c.hub, func(t *tree.Tree) []*SCC {
+	missing := c.hub.Read(func(t *tree.Tree) []*SCC {
 		_, leftOut = InForce(t)
-		return slices.DeleteFunc(BuiltIn(), func(s *SCC) bool { return tree.Get[*SCC](t, "", s.Name) != nil })
+		return slices.DeleteFunc(BuiltIn(), func(s *SCC) bool { return t.Get[*SCC]("", s.Name) != nil })
 	})
 	for name, reason := range leftOut {
 		log.FromContext(ctx).Error(reason, "A SecurityContextConstraints is not in force", "name", name)
@@ -201,7 +201,7 @@ func (c *controller) review(ctx context.Context, review *webhook.Review, before,
 		}
 	}
 	_, placed := after.Annotations[ClustersAnnotation]
-	if !placed && slices.ContainsFunc(slices.Concat(after.Users, after.Groups), namesServiceAccounts) && len(hub.Read(c.hub, (*tree.Tree).Clusters)) > 1 {
+	if !placed && slices.ContainsFunc(slices.Concat(after.Users, after.Groups), namesServiceAccounts) && len(c.hub.Read((*tree.Tree).Clusters)) > 1 {
 		review.Warn("the ServiceAccounts that %s names are those of the hub; for other clusters, list them (or *) in its annotation %s", after.Name, ClustersAnnotation)
 	}
 	return nil

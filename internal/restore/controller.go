@@ -59,18 +59,18 @@ func Setup(h *hub.Hub, vacancy func() time.Duration) *Roster {
 	h.Fleet.Gate(c.gate)
 	h.BeforeDeletion(c.checkCRD)
 	h.Go(c.watchCRDs)
-	hub.OnChange(h, func(change *hub.Change, before, _ *v1alpha1.Grant) {
+	h.OnChange(func(change *hub.Change, before, _ *v1alpha1.Grant) {
 		for _, member := range change.Members() {
 			c.update(member.Name, func(s *standing) { s.urgent = s.urgent || before != nil })
 		}
 	})
-	hub.Reconcile(h, func(_ context.Context, _ *hub.Pass, cluster *v1alpha1.Cluster) error {
+	h.Reconcile(func(_ context.Context, _ *hub.Pass, cluster *v1alpha1.Cluster) error {
 		if _, health := h.Fleet.Member(cluster.Name); !health.Connecting() {
 			cluster.Status.PausedAt = c.standing(cluster.Name).pausedAt
 		}
 		return nil
 	})
-	hub.Reconcile(h, func(_ context.Context, _ *hub.Pass, tenant *v1alpha1.Tenant) error {
+	h.Reconcile(func(_ context.Context, _ *hub.Pass, tenant *v1alpha1.Tenant) error {
 		tree.StampOrigin(tenant)
 		return nil
 	})

@@ -38,7 +38,7 @@ func (c *controller) checkCRD(ctx context.Context, crd string) {
 	if crd == clusterCRD {
 		c.roster.setInstallation(string(installation))
 	}
-	for _, cluster := range hub.Read(c.hub, (*tree.Tree).Clusters) {
+	for _, cluster := range c.hub.Read((*tree.Tree).Clusters) {
 		// One that has not been let in may be at the gate, and have seen the CRD a moment ago.
 		s, differs := c.standing(cluster.Name), installation == ""
 		if !s.held && s.seen.crds != nil {

@@ -106,11 +106,11 @@ func newRoster(h *hub.Hub, vacancy func() time.Duration) *Roster {
 		Changed: func(fleet.Event[*corev1.ConfigMap]) { r.ask() },
 	}
 	h.Go(r.run)
-	hub.OnChange(h, func(_ *hub.Change, _, _ *v1alpha1.Cluster) { r.ask() })
+	h.OnChange(func(_ *hub.Change, _, _ *v1alpha1.Cluster) { r.ask() })
 	h.OnHealth(func(string) { r.ask() })
-	hub.Reconcile(h, r.report)
-	hub.OnChange(h, touchAboveDedicated)
-	hub.Reconcile(h, r.stamp)
+	h.Reconcile(r.report)
+	h.OnChange(touchAboveDedicated)
+	h.Reconcile(r.stamp)
 	return r
 }
 
@@ -212,7 +212,7 @@ func (r *Roster) run(ctx context.Context) error {
 			retry = time.After(rosterRetry)
 		}
 		markLoaded()
-		if now := hub.Read(r.hub, r.unconfirmedIn); !slices.Equal(now, told) {
+		if now := r.hub.Read(r.unconfirmedIn); !slices.Equal(now, told) {
 			told = now
 			r.changed()
 			r.hub.Change((*hub.Change).TouchAll)
@@ -228,8 +228,8 @@ func (r *Roster) run(ctx context.Context) error {
 
 func (r *Roster) store(ctx context.Context) error {
 	// The tree is read first: a Cluster that it lacks has left only if the CRD is still there afterwards.
-	present := hub.Read(r.hub, func(t *tree.Tree) (names []string) {
-		for cluster := range tree.In[*v1alpha1.Cluster](t, "") {
+	present := r.hub.Read(func(t *tree.Tree) (names []string) {
+		for cluster := range t.In[*v1alpha1.Cluster]("") {
 			names = append(names, cluster.Name)
 		}
 		return names
@@ -263,7 +263,7 @@ func (r *Roster) report(ctx context.Context, _ *hub.Pass, cluster *v1alpha1.Clus
 	if err := r.awaitLoaded(ctx); err != nil || cluster.Name != v1alpha1.HubCluster {
 		return err
 	}
-	setHeld(cluster, hub.Read(r.hub, r.unconfirmedIn), fmt.Sprintf("remove it from ConfigMap %s/%s", v1alpha1.SystemNamespace, RosterName))
+	setHeld(cluster, r.hub.Read(r.unconfirmedIn), fmt.Sprintf("remove it from ConfigMap %s/%s", v1alpha1.SystemNamespace, RosterName))
 	return nil
 }
 

@@ -52,7 +52,7 @@ func (r *Roster) stamp(ctx context.Context, _ *hub.Pass, tenant *v1alpha1.Tenant
 	if err := r.awaitLoaded(ctx); err != nil || tenant.DeletionTimestamp != nil {
 		return err
 	}
-	awaited := hub.Read(r.hub, func(t *tree.Tree) []string {
+	awaited := r.hub.Read(func(t *tree.Tree) []string {
 		path, had := t.Path(tenant.Name), stampsOf(tenant)
 		if path == nil {
 			return nil
@@ -81,7 +81,7 @@ func touchAboveDedicated(change *hub.Change, _, after *v1alpha1.Tenant) {
 	if after == nil {
 		return
 	}
-	for cluster := range tree.In[*v1alpha1.Cluster](change.Tree, "") {
+	for cluster := range change.Tree.In[*v1alpha1.Cluster]("") {
 		if path := change.Tree.Path(cluster.Spec.Tenant); path.Contains(after.Name) {
 			for _, above := range path {
 				change.Touch(above)

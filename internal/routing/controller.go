@@ -85,8 +85,8 @@ func Setup(h *hub.Hub) {
 	c.handle(routeTask, (*router).syncRoute)
 	c.handle(ingressTask, (*router).syncIngress)
 
-	hub.OnChange(h, c.clusterChanged)
-	hub.OnChange(h, c.tenantChanged)
+	h.OnChange(c.clusterChanged)
+	h.OnChange(c.tenantChanged)
 	h.OnNamespace(func(member *fleet.Member, before, after *tree.Namespace) {
 		if after != nil && (before.Tenant() != after.Tenant() || before.Warn() != after.Warn()) {
 			c.review(member, after)
@@ -146,7 +146,7 @@ func (c *controller) routerOf(member *fleet.Member) *router {
 }
 
 func (c *controller) routingOf(member *fleet.Member) *v1alpha1.Routing {
-	return hub.Read(c.hub, func(t *tree.Tree) *v1alpha1.Routing {
+	return c.hub.Read(func(t *tree.Tree) *v1alpha1.Routing {
 		return cmp.Or(t.Cluster(member.Name), &v1alpha1.Cluster{}).Spec.Routing
 	})
 }

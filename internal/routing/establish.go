@@ -14,7 +14,6 @@ import (
 	"banyan.dev/banyan/api/v1alpha1"
 	"banyan.dev/banyan/internal/domain"
 	"banyan.dev/banyan/internal/fleet"
-	"banyan.dev/banyan/internal/hub"
 	"banyan.dev/banyan/internal/tree"
 )
 
@@ -89,7 +88,7 @@ func (r *router) claimOf(route *routev1.Route) (*Claim, *Refusal) {
 func (r *router) keepsHost(d Direct) bool {
 	inItsPlace := &routev1.Route{Namespace: d.Namespace}
 	tenant := r.member.Namespaces.Named(d.Namespace).Tenant()
-	hasDomains := hub.Read(r.hub, func(t *tree.Tree) bool { return domain.Owns(t.Path(tenant)) })
+	hasDomains := r.hub.Read(func(t *tree.Tree) bool { return domain.Owns(t.Path(tenant)) })
 	return d.couldClaim(r.routing, hasDomains) && r.hostRule(inItsPlace)(d.Host) == nil && !r.isAnothersGenerated(d.Namespace, d.Host)
 }
 

@@ -219,7 +219,7 @@ func (r *router) judge(key client.ObjectKey) (j judgment) {
 func (r *router) hostRule(route *routev1.Route) HostRule {
 	return func(host string) error {
 		namespace := r.member.Namespaces.Named(route.Namespace)
-		return hub.Read(r.hub, func(t *tree.Tree) error {
+		return r.hub.Read(func(t *tree.Tree) error {
 			// The Cluster may have gone or changed, and this router not yet have stopped.
 			cluster := *cmp.Or(t.Cluster(r.member.Name), &v1alpha1.Cluster{})
 			cluster.Spec.Routing = r.routing

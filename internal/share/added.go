@@ -31,7 +31,7 @@ func (c *controller) syncKind(ctx context.Context, member *fleet.Member, task fl
 	if site == nil || isBuiltIn(task.Name) {
 		return nil
 	}
-	if !slices.Contains(hub.Read(c.hub, AddedKinds), task.Name) {
+	if !slices.Contains(c.hub.Read(AddedKinds), task.Name) {
 		c.drop(site, task.Name)
 		return member.Sync(ctx, fleet.Set{Task: task}, nil)
 	}
@@ -94,7 +94,7 @@ func rightsTo(kind Kind) []client.Object {
 }
 
 func (c *controller) reportKind(_ context.Context, pass *hub.Pass, kind *v1alpha1.SharedKind) error {
-	clusters := hub.Read(c.hub, func(t *tree.Tree) []string { return t.ClusterNames(func(*v1alpha1.Cluster) bool { return true }) })
+	clusters := c.hub.Read(func(t *tree.Tree) []string { return t.ClusterNames(func(*v1alpha1.Cluster) bool { return true }) })
 	pass.SetReady(kind, pass.Progress(clusters, func(*tree.Tree, *fleet.Member) []fleet.Task {
 		return []fleet.Task{{Kind: baseTask}, {Kind: kindTask, Name: kind.Name}}
 	}))

@@ -16,7 +16,6 @@ import (
 	"banyan.dev/banyan/internal/fleet"
 	"banyan.dev/banyan/internal/hub"
 	"banyan.dev/banyan/internal/tree"
-	"banyan.dev/banyan/internal/webhook"
 )
 
 const (
@@ -61,12 +60,12 @@ func Setup(h *hub.Hub) {
 	h.OnNamespace(withdrawIfClosed)
 	h.OnNamespace(c.namespaceChanged)
 
-	hub.OnChange(h, func(change *hub.Change, before, after *v1alpha1.SharedKind) {
+	h.OnChange(func(change *hub.Change, before, after *v1alpha1.SharedKind) {
 		change.Everywhere(fleet.Task{Kind: baseTask}, fleet.Task{Kind: kindTask, Name: cmp.Or(after, before).Name})
 	})
-	hub.Reconcile(h, c.reportKind)
-	hub.Reconcile(h, c.reportTenant)
-	webhook.Validate(h.Webhook, v1alpha1.Resource("sharedkinds"), c.reviewKind)
+	h.Reconcile(c.reportKind)
+	h.Reconcile(c.reportTenant)
+	h.Webhook.Validate(v1alpha1.Resource("sharedkinds"), c.reviewKind)
 }
 
 // Guards returns the policies of sharing in one cluster.
@@ -115,7 +114,7 @@ func (c *controller) follow(kind Kind) error {
 }
 
 func (c *controller) touch(tenant string) {
-	hub.Touch[*v1alpha1.Tenant](c.hub, client.ObjectKey{Name: tenant})
+	c.hub.Touch[*v1alpha1.Tenant](client.ObjectKey{Name: tenant})
 }
 
 func (c *controller) allSources() []*source {

@@ -125,7 +125,7 @@ func inheritedBy(namespace *tree.Namespace) []string {
 func guardrailSelectors(t *tree.Tree, path tree.Path) map[*v1alpha1.Guardrail]labels.Selector {
 	selectors := map[*v1alpha1.Guardrail]labels.Selector{}
 	for _, tenant := range path {
-		for guardrail := range tree.InHome[*v1alpha1.Guardrail](t, tenant.Name) {
+		for guardrail := range t.InHome[*v1alpha1.Guardrail](tenant.Name) {
 			if selector, err := metav1.LabelSelectorAsSelector(guardrail.Spec.NamespaceSelector); err == nil {
 				selectors[guardrail] = selector
 			}

@@ -132,7 +132,7 @@ func homeGuard(t *tree.Tree) []client.Object {
 // AddedKinds returns the names of the SharedKinds, sorted.
 func AddedKinds(t *tree.Tree) []string {
 	var names []string
-	for kind := range tree.In[*v1alpha1.SharedKind](t, "") {
+	for kind := range t.In[*v1alpha1.SharedKind]("") {
 		names = append(names, kind.Name)
 	}
 	slices.Sort(names)

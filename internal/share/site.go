@@ -16,7 +16,6 @@ import (
 	"banyan.dev/banyan/api/v1alpha1"
 	"banyan.dev/banyan/internal/desired"
 	"banyan.dev/banyan/internal/fleet"
-	"banyan.dev/banyan/internal/hub"
 	"banyan.dev/banyan/internal/tree"
 )
 
@@ -97,7 +96,7 @@ func (c *controller) copyTo(ctx context.Context, member *fleet.Member, want *des
 	defer cancel()
 	var outcome outcome
 	for _, source := range c.allSources() {
-		copies := hub.Read(c.hub, func(t *tree.Tree) []Copy { return Copies(t, want, source.In) })
+		copies := c.hub.Read(func(t *tree.Tree) []Copy { return Copies(t, want, source.In) })
 		outcome.sync(ctx, site.tracked(source.kind.Resource), want, copies)
 	}
 	c.record(site, want.Name, outcome.problems)

@@ -54,7 +54,7 @@ func (c *controller) reportTenant(ctx context.Context, pass *hub.Pass, tenant *v
 	if count == 0 && len(found) == 0 && meta.FindStatusCondition(tenant.Status.Conditions, v1alpha1.ConditionShared) == nil {
 		return nil
 	}
-	clusters := hub.Read(c.hub, func(t *tree.Tree) []string {
+	clusters := c.hub.Read(func(t *tree.Tree) []string {
 		return t.ClusterNames(func(cluster *v1alpha1.Cluster) bool {
 			return cluster.Name == v1alpha1.HubCluster || t.Reaches(tenant.Name, cluster)
 		})

@@ -6,7 +6,6 @@ import (
 
 	"banyan.dev/banyan/api/v1alpha1"
 	"banyan.dev/banyan/internal/fleet"
-	"banyan.dev/banyan/internal/hub"
 	"banyan.dev/banyan/internal/tree"
 )
 
@@ -16,7 +15,7 @@ func (c *controller) reviewCopies(ctx context.Context, member *fleet.Member, tas
 	// Last, in case the tenant has been let in again meanwhile.
 	defer member.Enqueue(fleet.Task{Kind: fleet.NamespaceTask, Name: task.Name})
 	tenant := member.Namespaces.Named(task.Name).Tenant()
-	barred := hub.Read(c.hub, func(t *tree.Tree) bool {
+	barred := c.hub.Read(func(t *tree.Tree) bool {
 		path, cluster := t.Path(tenant), t.Cluster(member.Name)
 		return path != nil && cluster != nil && !path.MayUse(cluster)
 	})

@@ -36,21 +36,21 @@ func Setup(h *hub.Hub) {
 	creator.First = true
 	h.Handle("space-creator", hub.PerCluster, creator)
 
-	hub.OnChange(h, recompile)
-	hub.OnUpdate(h, func(change *hub.Change, before, after *v1alpha1.Space) {
+	h.OnChange(recompile)
+	h.OnUpdate(func(change *hub.Change, before, after *v1alpha1.Space) {
 		if before != nil && after != nil && condemned(after) && !condemned(before) {
 			recompile(change, before, after)
 		}
 	})
-	hub.Expires(h, (*v1alpha1.Space).Expiry)
+	h.Expires((*v1alpha1.Space).Expiry)
 	h.OnNamespace(func(_ *fleet.Member, before, after *tree.Namespace) { c.touch(cmp.Or(after, before).Name) })
 	h.OnOutcome(func(_ *fleet.Member, task fleet.Task) {
 		if task.Kind == fleet.NamespaceTask {
 			c.touch(task.Name)
 		}
 	})
-	hub.Reconcile(h, c.reconcile)
-	webhook.Validate(h.Webhook, resource, c.review)
+	h.Reconcile(c.reconcile)
+	h.Webhook.Validate(resource, c.review)
 }
 
 func recompile(change *hub.Change, before, after *v1alpha1.Space) {
@@ -64,8 +64,8 @@ func recompile(change *hub.Change, before, after *v1alpha1.Space) {
 }
 
 func (c controller) touch(name string) {
-	for _, space := range hub.Read(c.hub, func(t *tree.Tree) []*v1alpha1.Space { return slices.Collect(t.SpacesNamed(name)) }) {
-		hub.Touch[*v1alpha1.Space](c.hub, client.ObjectKeyFromObject(space))
+	for _, space := range c.hub.Read(func(t *tree.Tree) []*v1alpha1.Space { return slices.Collect(t.SpacesNamed(name)) }) {
+		c.hub.Touch[*v1alpha1.Space](client.ObjectKeyFromObject(space))
 	}
 }
 
@@ -88,12 +88,12 @@ func (c controller) reconcile(ctx context.Context, pass *hub.Pass, space *v1alph
 	} else if controllerutil.AddFinalizer(space, v1alpha1.Finalizer) {
 		return nil
 	}
-	if hub.Read(c.hub, func(t *tree.Tree) bool { return Expired(t, space) }) {
+	if c.hub.Read(func(t *tree.Tree) bool { return Expired(t, space) }) {
 		// The precondition saves a Space whose TTL has just been raised.
 		return client.IgnoreNotFound(c.hub.Client.Delete(ctx, space.DeepCopy(), client.Preconditions{ResourceVersion: &space.ResourceVersion}))
 	}
 
-	standing := hub.Read(c.hub, func(t *tree.Tree) standing { return standingOf(t, space, c.lookup(space.Name)) })
+	standing := c.hub.Read(func(t *tree.Tree) standing { return standingOf(t, space, c.lookup(space.Name)) })
 	verdict := standing.obstacle
 	if verdict.Reason == "" {
 		if verdict = progress(pass, space, standing.clusters); verdict.InForce() {
@@ -132,7 +132,7 @@ func (c controller) finalize(ctx context.Context, pass *hub.Pass, space *v1alpha
 		namespace := existing(cluster)
 		return Owns(space, namespace) && !namespace.Terminating
 	}
-	clusters := hub.Read(c.hub, func(t *tree.Tree) []string {
+	clusters := c.hub.Read(func(t *tree.Tree) []string {
 		return t.ClusterNames(func(cluster *v1alpha1.Cluster) bool { return selects(t, space, cluster) })
 	})
 	switch verdict := progress(pass, space, clusters); {
@@ -149,11 +149,11 @@ func (c controller) review(ctx context.Context, review *webhook.Review, before, 
 	if err != nil && before == nil {
 		return err
 	}
-	refusal := hub.Read(c.hub, func(t *tree.Tree) error { return Authorize(t, access.CallerOf(review), tenant, before, after) })
+	refusal := c.hub.Read(func(t *tree.Tree) error { return Authorize(t, access.CallerOf(review), tenant, before, after) })
 	if err := review.UnlessAdmin(refusal); err != nil || after == nil {
 		return err
 	}
-	return hub.Read(c.hub, func(t *tree.Tree) error {
+	return c.hub.Read(func(t *tree.Tree) error {
 		existing := c.lookup(after.Name)
 		standing := standingOf(t, after, existing)
 		if standing.obstacle.Reason != "" {

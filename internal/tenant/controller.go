@@ -12,7 +12,6 @@ import (
 	"banyan.dev/banyan/internal/fleet"
 	"banyan.dev/banyan/internal/hub"
 	"banyan.dev/banyan/internal/tree"
-	"banyan.dev/banyan/internal/webhook"
 )
 
 var resource = v1alpha1.Resource("tenants")
@@ -22,7 +21,7 @@ type controller struct{ hub *hub.Hub }
 // Setup follows changes to Tenants through their subtrees, and refuses those that would break the tree.
 func Setup(h *hub.Hub) {
 	c := controller{h}
-	hub.OnChange(h, changed)
+	h.OnChange(changed)
 	h.OnNamespace(func(member *fleet.Member, before, after *tree.Namespace) {
 		if tenant, ok := v1alpha1.TenantOfHome(cmp.Or(after, before).Name); ok && member.IsHub() {
 			c.touch(tenant)
@@ -35,12 +34,12 @@ func Setup(h *hub.Hub) {
 			c.touch(task.Name)
 		}
 	})
-	hub.Reconcile(h, c.reconcile)
-	webhook.Validate(h.Webhook, resource, c.review)
+	h.Reconcile(c.reconcile)
+	h.Webhook.Validate(resource, c.review)
 }
 
 func (c controller) touch(tenant string) {
-	hub.Touch[*v1alpha1.Tenant](c.hub, client.ObjectKey{Name: tenant})
+	c.hub.Touch[*v1alpha1.Tenant](client.ObjectKey{Name: tenant})
 }
 
 func changed(change *hub.Change, before, after *v1alpha1.Tenant) {
@@ -65,7 +64,7 @@ func (c controller) reconcile(ctx context.Context, pass *hub.Pass, tenant *v1alp
 
 	var path tree.Path
 	var clusters, usable []string
-	detached := hub.Read(c.hub, func(t *tree.Tree) (detached *tree.Detached) {
+	detached := c.hub.Read(func(t *tree.Tree) (detached *tree.Detached) {
 		clusters = t.ClusterNames(func(cluster *v1alpha1.Cluster) bool {
 			return cluster.Name == v1alpha1.HubCluster || t.Reaches(tenant.Name, cluster) || c.hasNamespaces(tenant.Name, cluster.Name)
 		})

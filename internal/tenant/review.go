@@ -15,7 +15,6 @@ import (
 	"banyan.dev/banyan/api/v1alpha1"
 	"banyan.dev/banyan/internal/access"
 	"banyan.dev/banyan/internal/fleet"
-	"banyan.dev/banyan/internal/hub"
 	"banyan.dev/banyan/internal/prose"
 	"banyan.dev/banyan/internal/tree"
 	"banyan.dev/banyan/internal/webhook"
@@ -25,7 +24,7 @@ func (c controller) review(ctx context.Context, review *webhook.Review, before, 
 	if err := c.hub.CatchUp(ctx, cmp.Or(after, before).Spec.Parent); err != nil {
 		return err
 	}
-	refusal := hub.Read(c.hub, func(t *tree.Tree) error { return Authorize(t, access.CallerOf(review), before, after) })
+	refusal := c.hub.Read(func(t *tree.Tree) error { return Authorize(t, access.CallerOf(review), before, after) })
 	if err := review.UnlessAdmin(refusal); err != nil {
 		return err
 	}
@@ -37,7 +36,7 @@ func (c controller) review(ctx context.Context, review *webhook.Review, before, 
 			return err
 		}
 	}
-	err := hub.Read(c.hub, func(t *tree.Tree) error {
+	err := c.hub.Read(func(t *tree.Tree) error {
 		if parent := after.Spec.Parent; parent != "" && t.Tenant(parent) == nil {
 			review.Warn("tenant %q waits for its parent %q, and grants nothing until that exists", after.Name, parent)
 		}
@@ -53,9 +52,9 @@ func (c controller) review(ctx context.Context, review *webhook.Review, before, 
 func (c controller) askRules(review *webhook.Review, before, after *v1alpha1.Tenant) (err error) {
 	for _, rule := range Rules {
 		if rule.Check != nil {
-			err = hub.Read(c.hub, func(t *tree.Tree) error { return rule.Check(t, before, after) })
+			err = c.hub.Read(func(t *tree.Tree) error { return rule.Check(t, before, after) })
 		} else {
-			err = review.UnlessAdmin(hub.Read(c.hub, func(t *tree.Tree) error { return rule.Authorize(t, access.CallerOf(review), before, after) }))
+			err = review.UnlessAdmin(c.hub.Read(func(t *tree.Tree) error { return rule.Authorize(t, access.CallerOf(review), before, after) }))
 		}
 		if err != nil {
 			return err
@@ -90,7 +89,7 @@ func (c controller) reviewName(ctx context.Context, review *webhook.Review, tena
 		}
 	}
 	hasNamespaces := slices.ContainsFunc(c.hub.Fleet.Members(), func(member *fleet.Member) bool { return member.Namespaces.Count(tenant.Name) > 0 })
-	refusal := hub.Read(c.hub, func(t *tree.Tree) error { return CheckNameIsFree(t, tenant, home, hasNamespaces) })
+	refusal := c.hub.Read(func(t *tree.Tree) error { return CheckNameIsFree(t, tenant, home, hasNamespaces) })
 	if err := review.UnlessAdmin(refusal); err != nil {
 		return err
 	}
@@ -161,8 +160,8 @@ func (c controller) checkEmpty(ctx context.Context, name string) error {
 }
 
 func (c controller) namespacesOf(ctx context.Context, tenant string) (namespaces, unreachable []string) {
-	path := hub.Read(c.hub, func(t *tree.Tree) tree.Path { return t.Path(tenant) })
-	for _, cluster := range hub.Read(c.hub, (*tree.Tree).Clusters) {
+	path := c.hub.Read(func(t *tree.Tree) tree.Path { return t.Path(tenant) })
+	for _, cluster := range c.hub.Read((*tree.Tree).Clusters) {
 		member, _ := c.hub.Fleet.Member(cluster.Name)
 		if path.MayUse(cluster) {
 			var health fleet.Health

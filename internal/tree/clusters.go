@@ -12,11 +12,11 @@ import (
 )
 
 // Cluster returns the named cluster, or nil.
-func (t *Tree) Cluster(name string) *v1alpha1.Cluster { return Get[*v1alpha1.Cluster](t, "", name) }
+func (t *Tree) Cluster(name string) *v1alpha1.Cluster { return t.Get[*v1alpha1.Cluster]("", name) }
 
 // Clusters returns the fleet, sorted by name, without the clusters that are leaving.
 func (t *Tree) Clusters() []*v1alpha1.Cluster {
-	clusters := slices.SortedFunc(In[*v1alpha1.Cluster](t, ""), func(a, b *v1alpha1.Cluster) int {
+	clusters := slices.SortedFunc(t.In[*v1alpha1.Cluster](""), func(a, b *v1alpha1.Cluster) int {
 		return cmp.Compare(a.Name, b.Name)
 	})
 	return slices.DeleteFunc(clusters, func(cluster *v1alpha1.Cluster) bool { return cluster.DeletionTimestamp != nil })

@@ -114,13 +114,13 @@ func (t *Tree) Remove(object metav1.Object) {
 }
 
 // Get returns an object, also one that is being deleted, or nil. A cluster-scoped one has the namespace "".
-func Get[T metav1.Object](t *Tree, namespace, name string) T {
+func (t *Tree) Get[T metav1.Object](namespace, name string) T {
 	object, _ := t.objects[shelf{reflect.TypeFor[T](), namespace}][name].(T)
 	return object
 }
 
 // In yields the objects of one kind in one namespace, in no order.
-func In[T metav1.Object](t *Tree, namespace string) iter.Seq[T] {
+func (t *Tree) In[T metav1.Object](namespace string) iter.Seq[T] {
 	return func(yield func(T) bool) {
 		for _, object := range t.objects[shelf{reflect.TypeFor[T](), namespace}] {
 			if !yield(object.(T)) {
@@ -136,8 +136,8 @@ func (t *Tree) OfType(kind reflect.Type, namespace string) iter.Seq[metav1.Objec
 }
 
 // InHome yields the objects of one kind in a tenant's home, in no order.
-func InHome[T metav1.Object](t *Tree, tenant string) iter.Seq[T] {
-	return In[T](t, v1alpha1.HomeOf(tenant))
+func (t *Tree) InHome[T metav1.Object](tenant string) iter.Seq[T] {
+	return t.In[T](v1alpha1.HomeOf(tenant))
 }
 
 // All yields every object, in no order.

@@ -6,7 +6,6 @@ import (
 	"slices"
 
 	"banyan.dev/banyan/api/v1alpha1"
-	"banyan.dev/banyan/internal/tree"
 )
 
 // Namespace is one namespace in one cluster.
@@ -39,7 +38,7 @@ func (v *View) Namespaces(ctx context.Context, tenants ...string) ([]Namespace, 
 	}
 	namespaces := []Namespace{}
 	for _, tenant := range tenants {
-		for index := range tree.InHome[*v1alpha1.NamespaceIndex](v.Tree, tenant) {
+		for index := range v.Tree.InHome[*v1alpha1.NamespaceIndex](tenant) {
 			for _, namespace := range index.Namespaces {
 				namespaces = append(namespaces, Namespace{namespace, index.Name, tenant, &index.Endpoint})
 			}
@@ -58,7 +57,7 @@ func (v *View) Grants(ctx context.Context, tenants ...string) ([]*v1alpha1.Grant
 	}
 	var grants []*v1alpha1.Grant
 	for _, tenant := range tenants {
-		grants = append(grants, slices.SortedFunc(tree.InHome[*v1alpha1.Grant](v.Tree, tenant), func(a, b *v1alpha1.Grant) int {
+		grants = append(grants, slices.SortedFunc(v.Tree.InHome[*v1alpha1.Grant](tenant), func(a, b *v1alpha1.Grant) int {
 			return cmp.Compare(a.Name, b.Name)
 		})...)
 	}

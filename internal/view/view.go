@@ -118,7 +118,7 @@ func (v *View) Get(tenant string) *v1alpha1.Tenant {
 	if !v.Sees(tenant) {
 		return nil
 	}
-	return tree.Get[*v1alpha1.Tenant](v.Tree, "", tenant)
+	return v.Tree.Get[*v1alpha1.Tenant]("", tenant)
 }
 
 // Tenants returns the names of all that the caller sees, sorted.

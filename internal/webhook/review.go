@@ -60,7 +60,7 @@ type validator struct {
 // Validate adds a check of one kind; the checks run in the order of their adding, until one refuses with an error.
 // Before is nil for a creation, and after for a deletion. A check should judge only what has changed,
 // so that an object that is already invalid can be repaired.
-func Validate[T client.Object](s *Server, r schema.GroupResource, check func(ctx context.Context, review *Review, before, after T) error) {
+func (s *Server) Validate[T client.Object](r schema.GroupResource, check func(ctx context.Context, review *Review, before, after T) error) {
 	if s.validators[r] == nil {
 		s.validators[r] = &validator{goType: reflect.TypeFor[T]().Elem()}
 	}

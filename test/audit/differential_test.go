@@ -51,17 +51,17 @@ type world struct {
 	boundOnMemberByHand v1alpha1.Subject
 }
 
-func pick[T any](w *world, from ...T) T { return from[w.IntN(len(from))] }
+func (w *world) pick[T any](from ...T) T { return from[w.IntN(len(from))] }
 
 func (w *world) rules() (rules []rbacv1.PolicyRule) {
 	for range 1 + w.IntN(4) {
 		rule := rbacv1.PolicyRule{
-			Verbs:     []string{pick(w, verbs...), pick(w, "get", "delete", "*")},
-			APIGroups: []string{pick(w, "", "", "apps"), pick(w, "example.com", "banyan.dev", "*")},
-			Resources: []string{pick(w, "pods", "secrets", "deployments", "widgets", "*"), pick(w, "nodes", "namespaces", "tenants", "pods/log", "*/scale", "pods/*")},
+			Verbs:     []string{w.pick(verbs...), w.pick("get", "delete", "*")},
+			APIGroups: []string{w.pick("", "", "apps"), w.pick("example.com", "banyan.dev", "*")},
+			Resources: []string{w.pick("pods", "secrets", "deployments", "widgets", "*"), w.pick("nodes", "namespaces", "tenants", "pods/log", "*/scale", "pods/*")},
 		}
 		if w.IntN(4) == 0 {
-			rule.ResourceNames = []string{"db", pick(w, w.names...)}
+			rule.ResourceNames = []string{"db", w.pick(w.names...)}
 		}
 		rules = append(rules, rule)
 	}
@@ -71,11 +71,11 @@ func (w *world) rules() (rules []rbacv1.PolicyRule) {
 // byHand returns bindings, and the Roles that they need.
 func (w *world) byHand(count int, namespaces []string, subjects ...v1alpha1.Subject) (objects []client.Object) {
 	for range count {
-		subject, role := pick(w, subjects...), pick(w, append([]string{"view", "admin", "cluster-admin", "missing"}, w.roles...)...)
-		b := roleBinding(pick(w, namespaces...), role, rbacv1.Subject{Kind: string(subject.Kind), Namespace: subject.Namespace, Name: subject.Name})
+		subject, role := w.pick(subjects...), w.pick(append([]string{"view", "admin", "cluster-admin", "missing"}, w.roles...)...)
+		b := roleBinding(w.pick(namespaces...), role, rbacv1.Subject{Kind: string(subject.Kind), Namespace: subject.Namespace, Name: subject.Name})
 		switch w.IntN(6) {
 		case 0:
-			objects = append(objects, clusterRoleBinding(pick(w, w.roles...), b.Subjects...))
+			objects = append(objects, clusterRoleBinding(w.pick(w.roles...), b.Subjects...))
 			continue
 		case 1:
 			b.RoleRef = rbacv1.RoleRef{Kind: "Role", Name: b.Name}
@@ -100,11 +100,11 @@ func generate(t *testing.T, f *h.Fleet, seed uint64) *world {
 	}
 	tenants := []*v1alpha1.Tenant{h.Tenant("root", nil)}
 	for range 3 {
-		tenants = append(tenants, h.Tenant("tenant", pick(w, tenants...)))
+		tenants = append(tenants, h.Tenant("tenant", w.pick(tenants...)))
 	}
 	var spaces []string
 	for _, tenant := range tenants {
-		space := h.Space(tenant, "space", pick(w, nil, nil, []string{"east"}, []string{"hub"})...)
+		space := h.Space(tenant, "space", w.pick(nil, nil, []string{"east"}, []string{"hub"})...)
 		spaces, w.onHub = append(spaces, space.Name), append(w.onHub, tenant, space)
 		w.namespaces, w.names = append(w.namespaces, space.Name, space.Namespace), append(w.names, tenant.Name, space.Name)
 	}
@@ -119,7 +119,7 @@ func generate(t *testing.T, f *h.Fleet, seed uint64) *world {
 			role.Rules, role.AggregationRule = nil, &rbacv1.AggregationRule{ClusterRoleSelectors: []metav1.LabelSelector{{MatchLabels: label}}}
 		case 1, 2:
 			role.Labels = label
-			role.Rules = append(role.Rules, rbacv1.PolicyRule{Verbs: []string{"get"}, NonResourceURLs: []string{pick(w, "/metrics", "/logs/*")}})
+			role.Rules = append(role.Rules, rbacv1.PolicyRule{Verbs: []string{"get"}, NonResourceURLs: []string{w.pick("/metrics", "/logs/*")}})
 		case 3:
 			w.onMember = append(w.onMember, &rbacv1.ClusterRole{ObjectMeta: role.ObjectMeta, Rules: w.rules()})
 		}
@@ -127,12 +127,12 @@ func generate(t *testing.T, f *h.Fleet, seed uint64) *world {
 	}
 	h.Create(t, f.East.Client, w.onMember...)
 	for range 12 {
-		grant := h.Grant(pick(w, tenants...), pick(w, append([]string{"view", "edit", "admin", "owner", "owner"}, w.roles...)...), pick(w, w.subjects...))
+		grant := h.Grant(w.pick(tenants...), w.pick(append([]string{"view", "edit", "admin", "owner", "owner"}, w.roles...)...), w.pick(w.subjects...))
 		switch w.IntN(8) {
 		case 0:
 			grant.Spec.Clusters = h.Env("prod")
 		case 1:
-			grant.Spec.Namespaces = []string{pick(w, spaces...)}
+			grant.Spec.Namespaces = []string{w.pick(spaces...)}
 		case 2:
 			grant.Spec.Scope = v1alpha1.ScopeFleet
 		}
@@ -181,12 +181,12 @@ type request struct {
 }
 
 func (w *world) request(q audit.Question, f *h.Fleet) request {
-	r := request{Question: q, subject: pick(w, append(w.subjects, w.boundOnMemberByHand)...), cluster: pick(w, f.Hub, f.East)}
+	r := request{Question: q, subject: w.pick(append(w.subjects, w.boundOnMemberByHand)...), cluster: w.pick(f.Hub, f.East)}
 	if r.subject.Kind == v1alpha1.ServiceAccountKind {
 		r.subject.Cluster = r.cluster.Name
 	}
 	if q.Resource.Namespaced {
-		r.namespace = pick(w, append(w.namespaces, "")...)
+		r.namespace = w.pick(append(w.namespaces, "")...)
 	} else if q.Resource.Resource == "namespaces" {
 		r.namespace = q.Name
 	}
@@ -233,11 +233,11 @@ func TestWhoCanAgreesWithTheAPIServer(t *testing.T) {
 	for _, w := range worlds {
 		files := w.files(t)
 		for range 100 {
-			q := audit.Question{Verb: pick(w, verbs...)}
+			q := audit.Question{Verb: w.pick(verbs...)}
 			var err error
-			q.Resource, err = live.Resolve(pick(w, resources...))
+			q.Resource, err = live.Resolve(w.pick(resources...))
 			if h.Must(t, err); q.Verb != "list" && q.Verb != "create" {
-				q.Name = pick(w, "", "db", pick(w, w.names...))
+				q.Name = w.pick("", "db", w.pick(w.names...))
 			}
 			fromClusters, fromFiles := live.WhoCan(t.Context(), q), files.WhoCan(t.Context(), q)
 			for _, a := range fromClusters.Answers {

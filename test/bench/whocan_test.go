@@ -137,7 +137,7 @@ func (c audited) store(b *testing.B) *sandbox.Sandbox {
 		index := &v1alpha1.NamespaceIndex{Namespace: v1alpha1.HomeOf(tenant.Name), Name: cluster.Name}
 		objects := slices.Concat(compiled(index.Namespace), []client.Object{tenant.DeepCopy(), c.grants[i].DeepCopy(), index},
 			generated(access.TenantsSet, access.ForTenant(t, cluster, tenant.Name, none)))
-		for space := range tree.InHome[*v1alpha1.Space](t, tenant.Name) {
+		for space := range t.InHome[*v1alpha1.Space](tenant.Name) {
 			index.Namespaces = append(index.Namespaces, v1alpha1.IndexedNamespace{Name: space.Name})
 			objects = append(append(objects, space.DeepCopy()), compiled(space.Name)...)
 		}

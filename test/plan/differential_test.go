@@ -123,33 +123,33 @@ type dice struct {
 	roles     []string
 }
 
-func pick[T any](d *dice, choices ...T) T { return choices[d.IntN(len(choices))] }
+func (d *dice) pick[T any](choices ...T) T { return choices[d.IntN(len(choices))] }
 
 func (d *dice) selector() *metav1.LabelSelector {
-	return pick(d, nil, nil, h.Env("prod"), h.Only("hub"), h.Only("hub", "east"))
+	return d.pick(nil, nil, h.Env("prod"), h.Only("hub"), h.Only("hub", "east"))
 }
 
 // next returns an object to apply, or to delete.
 func (d *dice) next() (_ client.Object, deleted bool) {
-	tenant := pick(d, d.tenants...)
+	tenant := d.pick(d.tenants...)
 	switch roll := d.IntN(10); {
 	case roll < 3:
-		changed := pick(d, d.tenants[1:]...).DeepCopy()
+		changed := d.pick(d.tenants[1:]...).DeepCopy()
 		changed.Spec.Parent, changed.Spec.Clusters = tenant.Name, d.selector()
 		return changed, false
 	case roll < 5 && len(d.removable) > 0:
-		return pick(d, d.removable...), true
+		return d.pick(d.removable...), true
 	case roll < 7:
 		space := h.Space(tenant, "app")
-		space.Spec.Clusters, space.Spec.DeletionPolicy = d.selector(), pick(d, "", v1alpha1.DeletionDelete, v1alpha1.DeletionDelete)
+		space.Spec.Clusters, space.Spec.DeletionPolicy = d.selector(), d.pick("", v1alpha1.DeletionDelete, v1alpha1.DeletionDelete)
 		return space, false
 	default:
 		account := v1alpha1.Subject{Kind: v1alpha1.ServiceAccountKind, Namespace: "ci", Name: "bot", Cluster: "east"}
-		grant := h.Grant(tenant, pick(d, d.roles...), pick(d, h.Group("red"), h.Group("green")), pick(d, account, h.Group("blue")))
-		if edited, ok := pick(d, append(slices.Clone(d.removable), nil)...).(*v1alpha1.Grant); ok {
+		grant := h.Grant(tenant, d.pick(d.roles...), d.pick(h.Group("red"), h.Group("green")), d.pick(account, h.Group("blue")))
+		if edited, ok := d.pick(append(slices.Clone(d.removable), nil)...).(*v1alpha1.Grant); ok {
 			grant.ObjectMeta = edited.ObjectMeta
 		}
-		grant.Spec.Clusters, grant.Spec.Scope = d.selector(), pick(d, "", "", "", v1alpha1.ScopeFleet)
+		grant.Spec.Clusters, grant.Spec.Scope = d.selector(), d.pick("", "", "", v1alpha1.ScopeFleet)
 		return grant, false
 	}
 }

@@ -113,7 +113,7 @@ func (f *Form) Refuse(name, format string, args ...any) {
 }
 
 // Parse reads a field that is not empty, and refuses it if it cannot. It returns the zero T otherwise.
-func Parse[T any](f *Form, name string, parse func(string) (T, error)) (value T) {
+func (f *Form) Parse[T any](name string, parse func(string) (T, error)) (value T) {
 	if text := f.Text(name); text != "" {
 		var err error
 		if value, err = parse(text); err != nil {

@@ -36,9 +36,9 @@ func TestARefusalGoesBesideItsField(t *testing.T) {
 }
 
 func TestWhatCannotBeReadIsRefusedAndKept(t *testing.T) {
-	lifetime := func(f *Form) any { return Parse(f, "x", Lifetime) }
-	amount := func(f *Form) any { return Parse(f, "x", Amount) }
-	count := func(f *Form) any { return Parse(f, "x", Count) }
+	lifetime := func(f *Form) any { return f.Parse("x", Lifetime) }
+	amount := func(f *Form) any { return f.Parse("x", Amount) }
+	count := func(f *Form) any { return f.Parse("x", Count) }
 	tests := []struct {
 		parse      func(*Form) any
 		text, want string

@@ -40,7 +40,7 @@ func (t Totals) plus(other Totals) Totals {
 func Count(t *tree.Tree, fleet budget.Census) *Census {
 	c := &Census{totals: map[string]Totals{}, granted: map[string][]string{}, opened: map[string][]string{}}
 	clusters := t.Clusters()
-	for tenant := range tree.In[*v1alpha1.Tenant](t, "") {
+	for tenant := range t.In[*v1alpha1.Tenant]("") {
 		own := Totals{Tenants: 1}
 		if tenantHealth(tenant).Troubled() {
 			own.Troubled++
@@ -55,13 +55,13 @@ func Count(t *tree.Tree, fleet budget.Census) *Census {
 		for _, name := range t.Lineage(tenant.Name) {
 			c.totals[name] = c.totals[name].plus(own)
 		}
-		for grant := range tree.InHome[*v1alpha1.Grant](t, tenant.Name) {
+		for grant := range t.InHome[*v1alpha1.Grant](tenant.Name) {
 			for _, subject := range grant.Spec.Subjects {
 				c.granted[subject.Name] = append(c.granted[subject.Name], tenant.Name)
 			}
 		}
 		c.noteOpenings(tenant.Name, tenant.Spec.Network.Isolation, tenant.Spec.Network.AllowFrom)
-		for own := range tree.InHome[*v1alpha1.NamespaceNetwork](t, tenant.Name) {
+		for own := range t.InHome[*v1alpha1.NamespaceNetwork](tenant.Name) {
 			c.noteOpenings(tenant.Name, own.Spec.Isolation, own.Spec.AllowFrom)
 		}
 		if isStranded(t, tenant) {
@@ -85,7 +85,7 @@ func (c *Census) noteOpenings(tenant string, isolation v1alpha1.Isolation, peers
 // isStranded is true for a tenant whose parent is missing, and for the first name of a cycle.
 func isStranded(t *tree.Tree, tenant *v1alpha1.Tenant) bool {
 	parent := tenant.Spec.Parent
-	if parent == "" || tree.Get[*v1alpha1.Tenant](t, "", parent) == nil {
+	if parent == "" || t.Get[*v1alpha1.Tenant]("", parent) == nil {
 		return parent != ""
 	}
 	above := t.Lineage(parent)

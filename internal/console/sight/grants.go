@@ -12,7 +12,6 @@ import (
 	"banyan.dev/banyan/api/v1alpha1"
 	"banyan.dev/banyan/internal/access"
 	"banyan.dev/banyan/internal/audit"
-	"banyan.dev/banyan/internal/tree"
 )
 
 // Grant is a Grant as it bears on a tenant.
@@ -59,7 +58,7 @@ func (s Sight) GrantsAllowing(scope audit.Scope, question audit.Question) Some[G
 	}}
 	allows := map[string]bool{}
 	for _, name := range []string{v1alpha1.RoleView, v1alpha1.RoleEdit, v1alpha1.RoleAdmin} {
-		if role := tree.Get[*rbacv1.ClusterRole](s.tree, "", name); role != nil && asked.Namespaced {
+		if role := s.tree.Get[*rbacv1.ClusterRole]("", name); role != nil && asked.Namespaced {
 			allows[name], _ = validation.Covers(role.Rules, wanted)
 		}
 	}
@@ -81,7 +80,7 @@ func (s Sight) grantsIn(scope audit.Scope, pick func(v1alpha1.GrantSpec) bool) S
 	}
 	var grants []*v1alpha1.Grant
 	for _, tenant := range slices.DeleteFunc(s.Tenants(), func(tenant string) bool { return !bearing.Has(tenant) }) {
-		for _, grant := range byName(tree.InHome[*v1alpha1.Grant](s.tree, tenant)) {
+		for _, grant := range byName(s.tree.InHome[*v1alpha1.Grant](tenant)) {
 			only := grant.Spec.Namespaces
 			if pick(grant.Spec) && !access.Expired(s.tree, grant) && (scope.Namespace == "" || len(only) == 0 || slices.Contains(only, scope.Namespace)) {
 				grants = append(grants, grant)

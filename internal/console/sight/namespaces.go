@@ -43,7 +43,7 @@ func (n Namespace) In(cluster string) *Place {
 // namespaces returns a tenant's own, and those that its Spaces ask for, by name.
 func (s Sight) namespaces(tenant string) []Namespace {
 	places := map[string][]Place{}
-	for asked := range tree.InHome[*v1alpha1.Space](s.tree, tenant) {
+	for asked := range s.tree.InHome[*v1alpha1.Space](tenant) {
 		places[asked.Name] = nil
 	}
 	for _, cluster := range s.clusters {
@@ -53,7 +53,7 @@ func (s Sight) namespaces(tenant string) []Namespace {
 	}
 	namespaces := make([]Namespace, 0, len(places))
 	for _, name := range slices.Sorted(maps.Keys(places)) {
-		n := Namespace{Name: name, Tenant: tenant, Places: places[name], Space: tree.Get[*v1alpha1.Space](s.tree, v1alpha1.HomeOf(tenant), name)}
+		n := Namespace{Name: name, Tenant: tenant, Places: places[name], Space: s.tree.Get[*v1alpha1.Space](v1alpha1.HomeOf(tenant), name)}
 		n.Health = Health{Good, "Open", ""}
 		if n.Space != nil {
 			if n.Expires, _ = n.Space.Expiry(); HealthOf(n.Space).Tone != Good {

@@ -38,7 +38,7 @@ func (s Sight) network(tenant string, most int) Network {
 	for _, peer := range reach.AllowFrom {
 		in = append(in, s.link(peer, "is let in"))
 	}
-	for _, own := range byName(tree.InHome[*v1alpha1.NamespaceNetwork](s.tree, tenant)) {
+	for _, own := range byName(s.tree.InHome[*v1alpha1.NamespaceNetwork](tenant)) {
 		inForce := network.Of(s.tree, path, own.Name)
 		if inForce.Apart || inForce.DefaultDeny {
 			apart = append(apart, own.Name)
@@ -86,7 +86,7 @@ func (s Sight) openings(tenant string, from tree.Path) (both, only []Link) {
 	path, spec := s.tree.Path(tenant), s.stored(tenant).Spec.Network
 	if len(from) > 0 {
 		note(v1alpha1.Peer(tenant), spec.Isolation, spec.AllowFrom, network.OfTenant(s.tree, path))
-		for _, own := range byName(tree.InHome[*v1alpha1.NamespaceNetwork](s.tree, tenant)) {
+		for _, own := range byName(s.tree.InHome[*v1alpha1.NamespaceNetwork](tenant)) {
 			note(v1alpha1.Peer(tenant+"/"+own.Name), own.Spec.Isolation, own.Spec.AllowFrom, network.Of(s.tree, path, own.Name))
 		}
 	}

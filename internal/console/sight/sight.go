@@ -34,7 +34,7 @@ func New(t *tree.Tree, fleet budget.Census, census *Census, person signin.Rights
 }
 
 func (s Sight) stored(name string) *v1alpha1.Tenant {
-	return tree.Get[*v1alpha1.Tenant](s.tree, "", name)
+	return s.tree.Get[*v1alpha1.Tenant]("", name)
 }
 
 // holds reports whether the person has a live Grant for a tenant, of one of these roles or, with none, of any.

@@ -5,7 +5,6 @@ import (
 
 	"banyan.dev/banyan/api/v1alpha1"
 	"banyan.dev/banyan/internal/podsecurity"
-	"banyan.dev/banyan/internal/tree"
 	"banyan.dev/banyan/internal/view"
 )
 
@@ -54,7 +53,7 @@ func (s Sight) Tenant(name string, most int) *Tenant {
 	var grants []*v1alpha1.Grant
 	for _, step := range slices.Backward(tenant.Path) {
 		if step.Seen {
-			grants = append(grants, byName(tree.InHome[*v1alpha1.Grant](s.tree, step.Name))...)
+			grants = append(grants, byName(s.tree.InHome[*v1alpha1.Grant](step.Name))...)
 		} else if s.stored(step.Name) != nil {
 			tenant.Hidden = slices.Insert(tenant.Hidden, 0, step.Name)
 		}
@@ -71,7 +70,7 @@ func (s Sight) guardrails(tenant *v1alpha1.Tenant) (guardrails []Guardrail) {
 			guardrails = append(guardrails, Guardrail{inForce, true, Health{Tone: Good}})
 		}
 	}
-	for _, own := range byName(tree.InHome[*v1alpha1.Guardrail](s.tree, tenant.Name)) {
+	for _, own := range byName(s.tree.InHome[*v1alpha1.Guardrail](tenant.Name)) {
 		summary := v1alpha1.GuardrailInForce{From: tenant.Name, Name: own.Name, Policy: own.Spec.Policy, Action: own.Spec.Action}
 		if i := slices.IndexFunc(tenant.Status.Guardrails, func(g v1alpha1.GuardrailInForce) bool { return g.From == tenant.Name && g.Name == own.Name }); i >= 0 {
 			summary = tenant.Status.Guardrails[i]

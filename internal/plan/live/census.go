@@ -171,7 +171,7 @@ func (c *census) outline(indexed view.Namespace) *tree.Namespace {
 	if indexed.Warn {
 		namespace.Labels[v1alpha1.EnforceLabel] = v1alpha1.EnforceWarn
 	}
-	if space := tree.Get[*v1alpha1.Space](c.hub.view.Tree, v1alpha1.HomeOf(indexed.Tenant), indexed.Name); space != nil {
+	if space := c.hub.view.Tree.Get[*v1alpha1.Space](v1alpha1.HomeOf(indexed.Tenant), indexed.Name); space != nil {
 		namespace.Annotations[v1alpha1.SpaceAnnotation] = indexed.Tenant
 		namespace.Annotations[v1alpha1.CreatorAnnotation] = space.Annotations[v1alpha1.CreatorAnnotation]
 	}

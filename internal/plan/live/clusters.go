@@ -189,7 +189,7 @@ func (h *Hub) doubtsAboutClusters(t *tree.Tree, change plan.Change, reach []stri
 		}
 	}
 	for tenant := range above {
-		for grant := range tree.InHome[*v1alpha1.Grant](t, tenant) {
+		for grant := range t.InHome[*v1alpha1.Grant](tenant) {
 			if name := plan.NameOf(grant).String(); doubtful(grant) && !changed.Has(name) {
 				beside.Insert(name)
 			}

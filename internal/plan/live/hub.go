@@ -158,7 +158,7 @@ func (h *Hub) reserves(tenants []string, change plan.Change) bool {
 		return ok && len(space.Spec.Reserve) > 0 && slices.Contains(tenants, v1alpha1.TenantOf(space))
 	}
 	for _, tenant := range tenants {
-		for space := range tree.InHome[*v1alpha1.Space](h.view.Tree, tenant) {
+		for space := range h.view.Tree.InHome[*v1alpha1.Space](tenant) {
 			if reserving(space) {
 				return true
 			}
@@ -188,7 +188,7 @@ func (h *Hub) Resume(ctx context.Context, name string) (*plan.Plan, error) {
 
 func withRootsResumed(t *tree.Tree) *tree.Tree {
 	resumed := t.Snapshot(nil)
-	for tenant := range tree.In[*v1alpha1.Tenant](t, "") {
+	for tenant := range t.In[*v1alpha1.Tenant]("") {
 		if tree.AwaitsResume(tenant) {
 			resumed.Put(tree.Resumed(tenant))
 		}
