@@ -129,7 +129,7 @@ func (r *reader) locate(ctx context.Context) ([]*snapshot, error) {
 	for _, tenant := range r.tenants() {
 		hub.tenants[v1alpha1.HomeOf(tenant)] = tenant
 	}
-	for member := range r.view.Tree.In[*v1alpha1.Cluster]("") {
+	for member := range r.view.In[*v1alpha1.Cluster]("") {
 		if whole || r.view.Reaches(r.scope.Tenant, member) {
 			named(member.Name)
 		}

@@ -71,7 +71,7 @@ func (s *session) clusterNames(ctx context.Context, _ []string) (names []string,
 		names = append(names, v.Get(tenant).Status.Clusters...)
 	}
 	err = v.ReadClusters(ctx)
-	for cluster := range v.Tree.In[*v1alpha1.Cluster]("") {
+	for cluster := range v.In[*v1alpha1.Cluster]("") {
 		names = append(names, cluster.Name)
 	}
 	return names, err

@@ -167,7 +167,7 @@ func (s *session) targets(ctx context.Context, of kind, tenant string) (map[stri
 	case kindSpace:
 		err = v.Read(ctx, &v1alpha1.SpaceList{}, tenants...)
 		for _, tenant := range tenants {
-			for space := range v.Tree.InHome[*v1alpha1.Space](tenant) {
+			for space := range v.InHome[*v1alpha1.Space](tenant) {
 				add(space.Name, tenant)
 			}
 		}

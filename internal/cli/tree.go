@@ -52,7 +52,7 @@ func init() {
 
 func countNamespaces(v *view.View, tenant *v1alpha1.Tenant) (string, any) {
 	count := 0
-	for index := range v.Tree.InHome[*v1alpha1.NamespaceIndex](tenant.Name) {
+	for index := range v.InHome[*v1alpha1.NamespaceIndex](tenant.Name) {
 		count += index.Count
 	}
 	return strconv.Itoa(count), count

@@ -38,7 +38,7 @@ func (v *View) Namespaces(ctx context.Context, tenants ...string) ([]Namespace, 
 	}
 	namespaces := []Namespace{}
 	for _, tenant := range tenants {
-		for index := range v.Tree.InHome[*v1alpha1.NamespaceIndex](tenant) {
+		for index := range v.InHome[*v1alpha1.NamespaceIndex](tenant) {
 			for _, namespace := range index.Namespaces {
 				namespaces = append(namespaces, Namespace{namespace, index.Name, tenant, &index.Endpoint})
 			}
@@ -57,7 +57,7 @@ func (v *View) Grants(ctx context.Context, tenants ...string) ([]*v1alpha1.Grant
 	}
 	var grants []*v1alpha1.Grant
 	for _, tenant := range tenants {
-		grants = append(grants, slices.SortedFunc(v.Tree.InHome[*v1alpha1.Grant](tenant), func(a, b *v1alpha1.Grant) int {
+		grants = append(grants, slices.SortedFunc(v.InHome[*v1alpha1.Grant](tenant), func(a, b *v1alpha1.Grant) int {
 			return cmp.Compare(a.Name, b.Name)
 		})...)
 	}

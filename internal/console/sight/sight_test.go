@@ -80,7 +80,7 @@ func rowsOf(branch *Branch) (names []string) {
 // readable returns the Tenants that the RBAC which the manager compiles lets a user get.
 func (c company) readable(user string) sets.Set[string] {
 	names, hub := sets.New[string](), &v1alpha1.Cluster{Name: v1alpha1.HubCluster}
-	for tenant := range c.Tree.In[*v1alpha1.Tenant]("") {
+	for tenant := range c.In[*v1alpha1.Tenant]("") {
 		objects := access.ForTenant(c.Tree, hub, tenant.Name, nil)
 		for i, object := range objects {
 			if binding, ok := object.(*rbacv1.ClusterRoleBinding); ok && slices.ContainsFunc(binding.Subjects, func(s rbacv1.Subject) bool { return s.Name == user }) {
@@ -120,7 +120,7 @@ func TestPeopleSeeWhatTheHubWouldLetThemRead(t *testing.T) {
 		}
 
 		// The census is now out of date, which must show nobody anything more.
-		for grant := range c.Tree.InHome[*v1alpha1.Grant](fmt.Sprint("t", random.IntN(15))) {
+		for grant := range c.InHome[*v1alpha1.Grant](fmt.Sprint("t", random.IntN(15))) {
 			c.Remove(grant)
 		}
 		grantSome()

@@ -158,7 +158,7 @@ func (h *Hub) reserves(tenants []string, change plan.Change) bool {
 		return ok && len(space.Spec.Reserve) > 0 && slices.Contains(tenants, v1alpha1.TenantOf(space))
 	}
 	for _, tenant := range tenants {
-		for space := range h.view.Tree.InHome[*v1alpha1.Space](tenant) {
+		for space := range h.view.InHome[*v1alpha1.Space](tenant) {
 			if reserving(space) {
 				return true
 			}
